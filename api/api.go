@@ -1,0 +1,104 @@
+// Package api is the HTTP side of a node: the plain protocol, redirects and the REST API. It turns requests into use
+// cases and errors into statuses, and holds no SQL and no Raft.
+//
+// The package is wiring for the skiff command; other programs use package client.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/pprof"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/eventlog"
+	"github.com/skiff/skiff/internal/shortener"
+)
+
+// Cluster is the node that the handlers run on.
+type Cluster interface {
+	Ready() error
+	InCluster() bool
+	Status(context.Context) client.ClusterStatus
+	Bootstrap() error
+	Join(ctx context.Context, peer string) error
+}
+
+// Config is what the handlers work with.
+type Config struct {
+	Links   *shortener.Service
+	Cluster Cluster
+	// OperatorToken is accepted from holders of the cluster secret.
+	OperatorToken string
+	// FoundingKey is the admin key that the node was started with, if any. It is accepted while there is no cluster.
+	FoundingKey string
+	Events      *eventlog.Log
+	Metrics     *prometheus.Registry
+	Logger      *slog.Logger
+}
+
+// Handlers has one handler for each HTTP port.
+type Handlers struct {
+	Web     http.Handler
+	Plain   http.Handler
+	Metrics http.Handler
+}
+
+type api struct {
+	Config
+	durations *prometheus.HistogramVec
+	origins   *http.CrossOriginProtection
+}
+
+// New builds the handlers.
+func New(config Config) Handlers {
+	a := &api{Config: config, durations: newDurations(config.Metrics), origins: http.NewCrossOriginProtection()}
+	metrics := promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{})
+
+	plain := a.newRouter(a.measured("plain_lookup", a.lookup))
+	plain.Post("/", a.measured("plain_create", a.create))
+	plain.Method(http.MethodGet, "/metrics", metrics)
+
+	// Routes are given in full: a mounted /api/v1 would also take "api/v1", which is a possible hash alias.
+	web := a.newRouter(a.measured("redirect", a.redirect))
+	for _, route := range a.restRoutes() {
+		web.Method(route.method, "/api/v1/"+route.path, a.measured(route.name, route.handler))
+	}
+	web.Handle("/api/v1/*", a.measured("unknown", a.unknownRoute))
+
+	return Handlers{Web: web, Plain: plain, Metrics: metricsRouter(metrics)}
+}
+
+// newRouter has none of chi's path middleware, which would rewrite aliases that contain "//" or end in "/".
+func (a *api) newRouter(aliases http.HandlerFunc) *chi.Mux {
+	router := chi.NewRouter()
+	for pattern, handler := range map[string]http.HandlerFunc{
+		"/*": aliases, "/-/healthy": a.measured("healthy", healthy), "/-/ready": a.measured("ready", a.ready),
+	} {
+		router.Get(pattern, handler)
+		router.Head(pattern, handler)
+	}
+	return router
+}
+
+func metricsRouter(metrics http.Handler) http.Handler {
+	router := chi.NewRouter()
+	router.Method(http.MethodGet, "/metrics", metrics)
+	router.HandleFunc("/debug/pprof/*", pprof.Index)
+	router.HandleFunc("/debug/pprof/profile", pprof.Profile)
+	router.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	return router
+}
+
+func healthy(w http.ResponseWriter, _ *http.Request) int { return writeLine(w, http.StatusOK, "ok") }
+
+func (a *api) ready(w http.ResponseWriter, _ *http.Request) int {
+	if err := a.Cluster.Ready(); err != nil {
+		return writeLine(w, http.StatusServiceUnavailable, err.Error())
+	}
+	return writeLine(w, http.StatusOK, "ok")
+}

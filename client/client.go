@@ -1,0 +1,168 @@
+// Package client is the Go client of Skiff's REST API. It is given several nodes of one cluster, and moves on to the
+// next when one is down or has no quorum.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// OperatorHeader carries the token with which a holder of the cluster secret runs the cluster commands.
+const OperatorHeader = "X-Skiff-Operator"
+
+const (
+	dialTimeout   = 3 * time.Second
+	answerTimeout = 15 * time.Second
+	retryPause    = 250 * time.Millisecond
+)
+
+// Config says which cluster to talk to, and as whom.
+type Config struct {
+	// Servers are web addresses, such as "https://s.example" or "10.0.0.1:8080". They are tried in turn.
+	Servers []string
+	// Key is an API key.
+	Key string
+	// OperatorToken is the content of operator.token in a node's data folder. It stands in for an admin key on the
+	// cluster's own routes.
+	OperatorToken string
+	// RetryFor is how long a call goes on trying while every server fails. With zero, each is tried once.
+	RetryFor time.Duration
+}
+
+// Client calls the API. It is safe for concurrent use.
+type Client struct {
+	config    Config
+	servers   []string
+	http      *http.Client
+	preferred atomic.Int64 // the server that answered last
+}
+
+// Problem is an error that a server answered with.
+type Problem struct {
+	Status int    `json:"status"`
+	Title  string `json:"title"`
+	Detail string `json:"detail"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// New checks the addresses, and contacts nobody.
+func New(config Config) (*Client, error) {
+	if len(config.Servers) == 0 {
+		return nil, errors.New("no server is given")
+	}
+	c := &Client{config: config, http: &http.Client{
+		Transport: &http.Transport{
+			Proxy:       http.ProxyFromEnvironment,
+			DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, TLSHandshakeTimeout: dialTimeout,
+			MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for _, server := range config.Servers {
+		address := strings.TrimRight(strings.TrimSpace(server), "/")
+		if !strings.Contains(server, "://") {
+			address = "http://" + address
+		}
+		if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, fmt.Errorf("%q is no server address: write it as HOST:PORT or https://HOST", server)
+		}
+		c.servers = append(c.servers, address)
+	}
+	return c, nil
+}
+
+// request is one call. Every call of this package is safe to repeat.
+type request struct {
+	method, path string
+	body         []byte
+	// patience is how long to wait for the whole answer; with zero, only the context ends the wait.
+	patience time.Duration
+}
+
+func call[In, Out any](ctx context.Context, c *Client, r request, in *In) (out Out, err error) {
+	if in != nil {
+		if r.body, err = json.Marshal(in); err != nil {
+			return out, err
+		}
+	}
+	err = c.do(ctx, r, func(body io.Reader) error { return json.NewDecoder(body).Decode(&out) })
+	return out, err
+}
+
+func (c *Client) do(ctx context.Context, r request, read func(io.Reader) error) error {
+	giveUp := time.Now().Add(c.config.RetryFor)
+	for {
+		var failures []error
+		first := int(c.preferred.Load())
+		for i := range c.servers {
+			server := (first + i) % len(c.servers)
+			err := c.try(ctx, c.servers[server], r, read)
+			if !worthRetrying(err) || ctx.Err() != nil {
+				c.preferred.Store(int64(server))
+				return err
+			}
+			failures = append(failures, fmt.Errorf("%s: %w", c.servers[server], err))
+		}
+		if time.Now().After(giveUp) {
+			return errors.Join(failures...)
+		}
+		select {
+		case <-time.After(retryPause):
+		case <-ctx.Done():
+			return errors.Join(append(failures, ctx.Err())...)
+		}
+	}
+}
+
+func worthRetrying(err error) bool {
+	if problem, answered := errors.AsType[*Problem](err); answered {
+		return problem.Status >= http.StatusBadGateway
+	}
+	return err != nil
+}
+
+func (c *Client) try(ctx context.Context, server string, r request, read func(io.Reader) error) error {
+	if r.patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.patience)
+		defer cancel()
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, server+"/api/v1/"+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return err
+	}
+	outgoing.Header.Set("Content-Type", "application/json")
+	if c.config.Key != "" {
+		outgoing.Header.Set("Authorization", "Bearer "+c.config.Key)
+	}
+	if c.config.OperatorToken != "" {
+		outgoing.Header.Set(OperatorHeader, c.config.OperatorToken)
+	}
+
+	response, err := c.http.Do(outgoing)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusOK {
+		return read(response.Body)
+	}
+	problem := &Problem{Status: response.StatusCode}
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Detail == "" {
+		problem.Detail = fmt.Sprintf("%s answered %s; is that the web port of a Skiff node?", server, response.Status)
+	}
+	return problem
+}

@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/skiff/skiff/internal/peer"
+)
+
+// serveJoin is the leader's side of a join request.
+func (n *Node) serveJoin(ctx context.Context, request joinRequest) (outcome[peer.Target], error) {
+	leader, _ := n.observeLeader()
+	if leader.ID != n.self.ID {
+		leader.Address = n.network.Address(leader)
+		return outcomeOf(leader, errTryAgain), nil
+	}
+	return outcomeOf(peer.Target{}, n.place(ctx, request)), nil
+}
+
+// place takes the one step that brings the membership closer to what the node asks for.
+func (n *Node) place(ctx context.Context, request joinRequest) error {
+	n.reconfiguring.Lock()
+	defer n.reconfiguring.Unlock()
+	// A deposed leader's idea of the membership must not tell a node that it has been removed.
+	if err := n.confirmCurrent(ctx, witness{}); err != nil {
+		return err
+	}
+
+	r, node := n.raft.Load(), request.Node
+	id, address := raft.ServerID(node.ID), raftAddress(node)
+	current, isMember := n.members().withID(node.ID)
+	switch {
+	case !isMember && request.Established:
+		return ErrRemoved
+	case !isMember:
+		return n.addMember(ctx, node)
+	case current.Address != node.Address:
+		// For a member, AddNonvoter changes only the address.
+		return n.reconfigure(ctx, "moved a node", node, r.AddNonvoter(id, address, 0, raftTimeout))
+	case current.voter && request.NonVoter:
+		if err := n.checkQuorumWithout(current); err != nil {
+			return err
+		}
+		return n.reconfigure(ctx, "took a node's vote", node, r.DemoteVoter(id, 0, raftTimeout))
+	case !current.voter && !request.NonVoter && request.CaughtUp:
+		return n.reconfigure(ctx, "gave a node a vote", node, r.AddVoter(id, address, 0, raftTimeout))
+	}
+	return nil
+}
+
+// addMember adds a node without a vote, so that commits never wait for it to catch up. It replaces a member of the
+// same name, which must be the same node before it was wiped.
+func (n *Node) addMember(ctx context.Context, node peer.Target) error {
+	if err := n.probe(ctx, node); err != nil {
+		return fmt.Errorf("the leader can't reach this node at %s, so check --advertise: %w", node.Address, err)
+	}
+	if old, found := n.members().named(node.ID.Name()); found {
+		if n.probe(ctx, old.Target) == nil {
+			return fmt.Errorf("%w: a running node has the id %s; give each node its own --id", ErrRefused, node.ID.Name())
+		}
+		if err := n.removeMember(ctx, old); err != nil {
+			return fmt.Errorf("the member that this node replaces can't be removed yet: %v", err) //nolint:errorlint // Not final for the joiner.
+		}
+	}
+	future := n.raft.Load().AddNonvoter(raft.ServerID(node.ID), raftAddress(node), 0, raftTimeout)
+	return n.reconfigure(ctx, "added a node", node, future)
+}
+
+func (n *Node) probe(ctx context.Context, node peer.Target) error {
+	ctx, cancel := context.WithTimeout(ctx, raftTimeout)
+	defer cancel()
+	_, err := reportMethod.Call(ctx, n.network, node, struct{}{})
+	return err
+}
+
+func (n *Node) removeMember(ctx context.Context, m member) error {
+	if err := n.checkQuorumWithout(m); err != nil {
+		return err
+	}
+	return n.reconfigure(ctx, "removed a node", m.Target, n.raft.Load().RemoveServer(raft.ServerID(m.ID), 0, raftTimeout))
+}
+
+// checkQuorumWithout guards against a change that takes effect at once and could then never be committed.
+func (n *Node) checkQuorumWithout(m member) error {
+	if !n.members().without(m.ID).majority(n.reaches) {
+		return fmt.Errorf("%w: without %s, no majority of the voters would be reachable", ErrRefused, m.ID.Name())
+	}
+	return nil
+}
+
+func (n *Node) reconfigure(ctx context.Context, done string, node peer.Target, change raft.Future) error {
+	if err := awaitFuture(ctx, change); err != nil {
+		return tryAgain(err)
+	}
+	n.logger.Info(done, "node", node.ID.Name(), "address", node.Address)
+	return nil
+}

@@ -1,0 +1,78 @@
+package cluster
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/skiff/skiff/internal/peer"
+)
+
+// Raft's timers have to be long to ride out a busy disk, and take up to three times their length to replace a leader.
+// So the nodes also watch each other, and when a majority has no leader, the best placed of them stands at once.
+// This only starts an election sooner: Raft's rules decide it, and its timers remain for when this does not work.
+
+// electionPause keeps a node whose election failed from disturbing the next one.
+const electionPause = time.Second
+
+// leaderless reports whether this node knows no leader, or has seen the one it knows die, hang or resign.
+func (n *Node) leaderless() bool {
+	leader, _ := n.observeLeader()
+	if leader.ID == "" || leader.ID == n.self.ID {
+		return leader.ID == ""
+	}
+	seen, lastContact := n.peers.last(leader.ID), n.raft.Load().LastContact()
+	switch {
+	case seen.failure != nil:
+		return time.Since(lastContact) > 2*tick
+	case seen.asked.After(lastContact):
+		return seen.Role != raft.Leader
+	}
+	return false
+}
+
+func (n *Node) considerElection() {
+	members := n.members()
+	if self, _ := members.withID(n.self.ID); !self.voter || !n.leaderless() || time.Since(n.transport.stood) < electionPause {
+		return
+	}
+	reports := map[peer.ID]report{n.self.ID: n.report()}
+	for _, m := range members {
+		if seen := n.peers.last(m.ID); m.voter && seen.reachable() && time.Since(seen.asked) < 3*tick {
+			reports[m.ID] = seen.report
+		}
+	}
+	if shouldStand(n.self.ID, members, reports) {
+		n.transport.standForElection()
+	}
+}
+
+// shouldStand picks, from the same reports, the same single node everywhere: among those that a leaderless majority
+// would vote for, the one with the lowest id.
+func shouldStand(self peer.ID, members membership, reports map[peer.ID]report) bool {
+	electable := func(id peer.ID) bool {
+		candidate := reports[id]
+		// Raft ignores the prompt on a node that is a candidate already.
+		return candidate.Role == raft.Follower && candidate.Leaderless && members.majority(func(id peer.ID) bool {
+			voter, heard := reports[id]
+			return heard && voter.Leaderless && voter.Role != raft.Shutdown &&
+				cmp.Or(cmp.Compare(candidate.LastTerm, voter.LastTerm), cmp.Compare(candidate.LastIndex, voter.LastIndex)) >= 0
+		})
+	}
+	for id, other := range reports {
+		if other.Role == raft.Leader && other.Term >= reports[self].Term || id < self && electable(id) {
+			return false
+		}
+	}
+	return electable(self)
+}
+
+// standForElection gives Raft the message with which a leader hands over.
+func (t *transport) standForElection() {
+	t.stood = time.Now()
+	t.deliver(raft.RPC{
+		Command:  &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}},
+		RespChan: make(chan raft.RPCResponse, 1),
+	})
+}

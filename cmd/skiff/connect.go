@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/datadir"
+	"github.com/skiff/skiff/internal/server"
+	"github.com/skiff/skiff/internal/settings"
+)
+
+// connection is how a command finds its cluster and its key.
+type connection struct {
+	servers []string
+	data    string
+	// needsSecret is for commands that a key alone may not be enough for.
+	needsSecret bool
+}
+
+func (c *connection) addFlags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&c.servers, "server", nil, "web `addresses` of nodes, tried in turn; the key comes from SKIFF_KEY")
+	flags.StringVar(&c.data, "data", "",
+		"data `folder` of a node on this machine, to find it and its key (default: ./skiff-data or ./skiff-dev)")
+}
+
+// localFolder is the data folder of the node that runs here, if any does.
+func (c *connection) localFolder() datadir.Dir {
+	switch {
+	case c.data != "":
+		return datadir.Dir(c.data)
+	case !datadir.Default.InUse() && datadir.Dev.InUse():
+		return datadir.Dev
+	}
+	return datadir.Default
+}
+
+func (c *connection) client(retryFor time.Duration) (*client.Client, error) {
+	// A folder that this user can't read is as good as none.
+	note := func(name datadir.Note) string {
+		line, _ := c.localFolder().Read(name)
+		return line
+	}
+	noted := strings.Split(cmp.Or(note(datadir.Servers), server.Defaults().Listen), ",")
+	config := client.Config{Servers: c.servers, RetryFor: retryFor}
+	if len(c.servers) == 0 {
+		config.Servers = noted
+	}
+
+	key, err := settings.Key.Read()
+	if err != nil {
+		return nil, err
+	}
+	secret, adminKey, err := readSecrets()
+	if err != nil {
+		return nil, err
+	}
+	config.Key = cmp.Or(key, adminKey)
+	if secret != "" {
+		config.OperatorToken = account.OperatorToken(secret)
+	}
+	// What the folder holds is for this machine's node, and is not offered to another host.
+	if !slices.ContainsFunc(config.Servers, func(s string) bool { return !slices.Contains(noted, hostPort(s)) && !isLoopback(s) }) {
+		config.Key = cmp.Or(config.Key, note(datadir.AdminKey))
+		config.OperatorToken = cmp.Or(config.OperatorToken, note(datadir.OperatorToken))
+	}
+	// Whoever names a key means to act with it, and should hear if it is wrong.
+	if key != "" && !c.needsSecret {
+		config.OperatorToken = ""
+	}
+	return client.New(config)
+}
+
+func hostPort(address string) string {
+	if _, rest, found := strings.Cut(address, "://"); found {
+		address = rest
+	}
+	return strings.TrimRight(strings.TrimSpace(address), "/")
+}
+
+func isLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(hostPort(address))
+	ip, _ := netip.ParseAddr(host)
+	return host == "localhost" || ip.IsLoopback()
+}
+
+// withAdvice adds what to do next to the failures that a first try often meets.
+func withAdvice(err error) error {
+	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status == http.StatusUnauthorized {
+		return fmt.Errorf("%w: set SKIFF_KEY to it, or run this where the node runs, with its --data", err)
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return fmt.Errorf("%w\nIs Skiff running? --server names the web address of a node", err)
+	}
+	return err
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff/internal/dataset"
+	"github.com/skiff/skiff/internal/link"
+)
+
+func newDatasetCommand() *cobra.Command {
+	var records uint64
+	expires := link.DefaultLifetime
+	command := &cobra.Command{
+		Use:     "dataset",
+		Short:   "Write a generated dataset to standard output",
+		Example: "  skiff dataset --records 9250000 > medium.csv",
+		Args:    arguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if !command.Flag("records").Changed {
+				return errors.New("say how many records to write with --records; the medium dataset has 9250000")
+			}
+			return dataset.Write(interruptible{command.Context(), command.OutOrStdout()}, records, expires.From(link.At(time.Now())))
+		},
+	}
+	command.Flags().Uint64Var(&records, "records", 0, "write records 0 to `N`-1")
+	command.Flags().Var(&expires, "expires", "how long from now the links last, or never")
+	return command
+}

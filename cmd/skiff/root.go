@@ -1,0 +1,85 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/skiff/skiff/internal/settings"
+	"github.com/skiff/skiff/internal/version"
+)
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "skiff",
+		Short: "A URL shortener that stays up and loses nothing",
+		Long: `Skiff is a URL shortener that replicates itself. Try it with "skiff dev".
+
+Every flag is also a variable (--default-ttl is SKIFF_DEFAULT_TTL) and a key of the
+TOML file named by --config. A flag beats a variable, and a variable beats the file.`,
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: applySettings,
+	}
+	root.PersistentFlags().String(settings.ConfigFlag, "", "TOML `file` of settings")
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(newDevCommand(), newServeCommand(), newClusterCommand(), newImportCommand(), newDatasetCommand())
+	return root
+}
+
+func applySettings(command *cobra.Command, _ []string) error {
+	ignored, err := settings.Apply(command.Flags(), flagNames(command.Root()))
+	for _, variable := range ignored {
+		tell(command, "skiff: ignoring %s, which is no setting", variable)
+	}
+	return err
+}
+
+// flagNames lists the flags of a command and all below it.
+func flagNames(command *cobra.Command) (names []string) {
+	command.LocalFlags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	for _, child := range command.Commands() {
+		names = append(names, flagNames(child)...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "help" || name == "version" })
+}
+
+func explainFlagError(command *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if nearest := settings.Nearest(unknown.GetSpecifiedName(), flagNames(command)); nearest != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+}
+
+// arguments accepts as many as the command's usage line names; those in brackets are optional.
+func arguments(command *cobra.Command, given []string) error {
+	named := strings.Fields(command.Use)[1:]
+	if len(given) > len(named) || len(given) < len(named)-strings.Count(command.Use, "[") {
+		return fmt.Errorf("usage: %s", command.UseLine())
+	}
+	return nil
+}
+
+// result writes a line to standard output.
+func result(command *cobra.Command, format string, args ...any) {
+	_, _ = fmt.Fprintf(command.OutOrStdout(), format+"\n", args...)
+}
+
+// tell writes a line to standard error.
+func tell(command *cobra.Command, format string, args ...any) {
+	_, _ = fmt.Fprintf(command.ErrOrStderr(), format+"\n", args...)
+}
+
+func resultJSON[T any](command *cobra.Command, value T) error {
+	encoder := json.NewEncoder(command.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff/internal/server"
+	"github.com/skiff/skiff/internal/settings"
+)
+
+func newServeCommand() *cobra.Command {
+	s, logLevel := server.Defaults(), "info"
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run one node",
+		Long: `Run one node. With no settings it is a complete shortener on this machine.
+
+SKIFF_SECRET (32 characters or more) admits the node to a cluster, and SKIFF_ADMIN_KEY
+becomes a new cluster's admin key. SKIFF_SECRET_FILE and SKIFF_ADMIN_KEY_FILE name files
+that hold them. A founding node makes those that are not given, and keeps them in its
+data folder.`,
+		Args: arguments,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			var level slog.Level
+			if level.UnmarshalText([]byte(logLevel)) != nil {
+				return fmt.Errorf("--log-level %q: write debug, info, warn or error", logLevel)
+			}
+			if s.Secret, s.AdminKey, err = readSecrets(); err != nil {
+				return err
+			}
+			node, err := server.Start(s, slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
+			if err != nil {
+				return err
+			}
+			return node.Run(command.Context())
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&s.ID, "id", "", "the node's `name` in its cluster (default: its first peer address)")
+	flags.StringVar((*string)(&s.Data), "data", string(s.Data), "data `folder`")
+	flags.StringVar(&s.Listen, "listen", s.Listen, "`address` of the web port: redirects and the API")
+	flags.StringVar(&s.PlainListen, "plain-listen", s.PlainListen, "`address` of the plain port, which needs no key, or off")
+	flags.StringVar(&s.PeerListen, "peer-listen", s.PeerListen, "`address` of the port for other nodes")
+	flags.StringVar(&s.MetricsListen, "metrics-listen", s.MetricsListen, "`address` of a port for /metrics and pprof alone")
+	flags.StringVar(&s.Advertise, "advertise", "", "`address` at which other nodes reach this one (default: --peer-listen)")
+	flags.StringSliceVar(&s.Join, "join", nil, "peer `addresses` of the cluster to join; this node's own may be among them")
+	flags.IntVar(&s.BootstrapExpect, "bootstrap-expect", 0, "found the cluster once these `N` nodes of --join are reachable and empty")
+	flags.BoolVar(&s.NonVoter, "non-voter", false, "hold a replica and serve requests, but take no part in elections or commits")
+	flags.Var(&s.DefaultTTL, "default-ttl", "how long a new link lasts, such as 30d, or never")
+	flags.StringVar(&s.EventLog, "event-log", "", "`file` to append each request's events to")
+	flags.StringVar(&logLevel, "log-level", logLevel, "least `level` to log: debug, info, warn or error")
+	flags.Var(&s.DiskReserve, "disk-reserve", "free space below which no links are made")
+	flags.Var(&s.LogSegment, "log-segment", "Raft log written between snapshots; one to two segments are kept")
+	flags.BoolVar(&s.RotateSecret, "rotate-secret", false, "accept a cluster secret other than the one last used")
+	return command
+}
+
+func readSecrets() (secret, adminKey string, err error) {
+	if secret, err = settings.ClusterSecret.Read(); err == nil {
+		adminKey, err = settings.AdminKey.Read()
+	}
+	return secret, adminKey, err
+}

@@ -1,0 +1,22 @@
+package fsm
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+func (m *Machine) registerMetrics(registry prometheus.Registerer) {
+	metrics := promauto.With(registry)
+	m.swept = metrics.NewCounter(prometheus.CounterOpts{
+		Name: "skiff_links_swept_total", Help: "Expired links removed from this node's database.",
+	})
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "skiff_links_stored", Help: "Links in this node's database.",
+	}, func() float64 { return float64(m.Links()) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "skiff_database_bytes", Help: "Size of the SQLite database file.",
+	}, func() float64 { size, _ := m.store.FileSizes(); return float64(size) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "skiff_database_wal_bytes", Help: "Size of SQLite's write-ahead log.",
+	}, func() float64 { _, size := m.store.FileSizes(); return float64(size) })
+}

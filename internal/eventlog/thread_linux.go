@@ -1,0 +1,5 @@
+package eventlog
+
+import "syscall"
+
+func threadID() int { return syscall.Gettid() }

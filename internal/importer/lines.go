@@ -1,0 +1,109 @@
+package importer
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/skiff/skiff/internal/link"
+)
+
+// maxLineBytes holds the longest URL even if all of it is quotes, which CSV doubles.
+const maxLineBytes = 2*link.MaxURLBytes + 4<<10
+
+var (
+	errLineTooLong = errors.New("the line is too long: a URL may have 32 KiB")
+	errOpenQuote   = errors.New("a quote is not closed on its line")
+	errAfterQuote  = errors.New("text follows a closing quote; a quote inside a quoted field is written twice")
+)
+
+// line is one line of the file, or the reason why it was skipped.
+type line struct {
+	number int64
+	text   string
+	err    error
+}
+
+// eachLine splits at LF, CRLF or CR. A line over the limit is passed over without being held.
+//
+// A row is always one line, as no field may hold a line break. That is why encoding/csv is not used: it would let one
+// stray quote swallow the good rows after it, would hold a line of any length, and refuses padding after a quote.
+func eachLine(r io.Reader, visit func(line) error) error {
+	tooLong := false
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 2*maxLineBytes), 2*maxLineBytes)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.IndexAny(data, "\r\n")
+		switch {
+		case end < 0 && atEOF && (len(data) > 0 || tooLong):
+			return len(data), data, bufio.ErrFinalToken
+		case end < 0 && len(data) > maxLineBytes:
+			tooLong = true
+			return len(data), nil, nil
+		case end < 0:
+			return 0, nil, nil
+		case data[end] == '\r' && end+1 == len(data) && !atEOF:
+			// The LF of a CRLF may be still to come.
+			if end > maxLineBytes {
+				tooLong = true
+				return end, nil, nil
+			}
+			return 0, nil, nil
+		case bytes.HasPrefix(data[end:], []byte("\r\n")):
+			return end + 2, data[:end], nil
+		}
+		return end + 1, data[:end], nil
+	})
+
+	for number := int64(1); scanner.Scan(); number++ {
+		next := line{number: number, err: errLineTooLong}
+		if !tooLong && len(scanner.Bytes()) <= maxLineBytes {
+			next = line{number: number, text: scanner.Text()}
+		}
+		tooLong = false
+		if err := visit(next); err != nil {
+			return err
+		}
+	}
+	return scanner.Err()
+}
+
+// splitFields appends a line's fields. Spaces around a field, outside quotes, are padding.
+func splitFields(fields []string, text string, separator rune) ([]string, error) {
+	isPadding := func(r rune) bool { return r != separator && unicode.IsSpace(r) }
+	for more := true; more; {
+		var field, rest string
+		text = strings.TrimLeftFunc(text, isPadding)
+		if quoted, isQuoted := strings.CutPrefix(text, `"`); isQuoted {
+			end := closingQuote(quoted)
+			if end < 0 {
+				return fields, errOpenQuote
+			}
+			field = strings.ReplaceAll(quoted[:end], `""`, `"`)
+			if rest, text, more = strings.Cut(quoted[end+1:], string(separator)); strings.TrimSpace(rest) != "" {
+				return fields, errAfterQuote
+			}
+		} else {
+			field, text, more = strings.Cut(text, string(separator))
+			field = strings.TrimRightFunc(field, isPadding)
+		}
+		fields = append(fields, field)
+	}
+	return fields, nil
+}
+
+func closingQuote(text string) int {
+	for i := 0; i < len(text); i++ {
+		if text[i] != '"' {
+			continue
+		}
+		if !strings.HasPrefix(text[i+1:], `"`) {
+			return i
+		}
+		i++
+	}
+	return -1
+}

@@ -1,0 +1,82 @@
+package link
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Time is an instant in microseconds since 1970. Unlike nanoseconds, they reach the year 9999 that files use for
+// "no expiry".
+type Time int64
+
+// Never is later than every instant.
+const Never Time = math.MaxInt64
+
+// At converts from the standard library's time.
+func At(t time.Time) Time { return Time(t.UnixMicro()) }
+
+// UTC converts to the standard library's time. It has no meaning for Never.
+func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }
+
+// Lifetime is how long a link lasts. It serves as a flag value.
+type Lifetime time.Duration
+
+const (
+	day  = 24 * time.Hour
+	year = 365*day + 6*time.Hour
+
+	// Forever is the lifetime of a link that never expires.
+	Forever Lifetime = math.MaxInt64
+	// DefaultLifetime is five years.
+	DefaultLifetime = Lifetime(5 * year)
+)
+
+// From gives the expiry of a link that is made at the given instant.
+func (l Lifetime) From(start Time) Time {
+	if l == Forever {
+		return Never
+	}
+	return start + Time(time.Duration(l).Microseconds())
+}
+
+var longLifetime = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(d|days?|w|weeks?|y|years?)$`)
+
+// Set reads "never", a number of days, weeks or years such as "30d", or a Go duration such as "1h30m".
+func (l *Lifetime) Set(text string) error {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if text == "never" {
+		*l = Forever
+		return nil
+	}
+	duration, err := time.ParseDuration(text)
+	if match := longLifetime.FindStringSubmatch(text); match != nil {
+		count, _ := strconv.ParseFloat(match[1], 64)
+		unit := map[byte]time.Duration{'d': day, 'w': 7 * day, 'y': year}[match[2][0]]
+		duration, err = time.ParseDuration(strconv.FormatFloat(count*unit.Hours(), 'f', -1, 64) + "h")
+	}
+	if err != nil || duration <= 0 {
+		return fmt.Errorf("%q is no lifetime: write never, or a time such as 90s, 12h, 30d or 5y, up to 290y", text)
+	}
+	*l = Lifetime(duration)
+	return nil
+}
+
+func (l Lifetime) String() string {
+	switch duration := time.Duration(l); {
+	case l == 0:
+		return ""
+	case l == Forever:
+		return "never"
+	case duration%year == 0:
+		return fmt.Sprintf("%dy", duration/year)
+	default:
+		return duration.String()
+	}
+}
+
+// Type names the value in a command's help.
+func (Lifetime) Type() string { return "lifetime" }

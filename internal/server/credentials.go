@@ -1,0 +1,52 @@
+package server
+
+import (
+	"errors"
+	"time"
+
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/datadir"
+	"github.com/skiff/skiff/internal/link"
+)
+
+// loadSecret settles the cluster secret: the one given, or the data folder's, or a new one for a node that may found.
+func (s *Server) loadSecret() (err error) {
+	if s.settings.Secret == "" {
+		s.settings.Secret, err = s.settings.Data.Read(datadir.Secret)
+	}
+	if s.settings.Secret != "" || err != nil {
+		return err
+	}
+	if len(s.settings.Join) > 0 {
+		return errors.New("--join needs the cluster's secret: set SKIFF_SECRET or SKIFF_SECRET_FILE " +
+			"(a node that made its own keeps it in the file `secret` in its data folder)")
+	}
+	s.settings.Secret, s.madeSecret = account.NewSecret(), true
+	return nil
+}
+
+// leaveNotes writes what commands on this machine need. It comes after the data folder has accepted the secret.
+func (s *Server) leaveNotes() error {
+	dir := s.settings.Data
+	if s.madeSecret {
+		if err := dir.Write(datadir.Secret, s.settings.Secret); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		dir.Write(datadir.OperatorToken, account.OperatorToken(s.settings.Secret)),
+		dir.Write(datadir.Servers, s.WebAddress()))
+}
+
+// firstEntry is the command that gives a new cluster its admin key.
+func (s *Server) firstEntry() (_ []byte, err error) {
+	key := s.settings.AdminKey
+	if key == "" {
+		if key, err = s.settings.Data.ReadOrMake(datadir.AdminKey, account.NewKey); err != nil {
+			return nil, err
+		}
+		s.logger.Info("made the cluster's admin key", "file", s.settings.Data.Path(datadir.AdminKey))
+	}
+	return fsm.Encode(fsm.Request{}, link.At(time.Now()), fsm.Found{AdminKey: account.HashKey(key)})
+}

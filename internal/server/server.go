@@ -1,0 +1,192 @@
+// Package server assembles one node from its parts, and starts and stops them in the right order.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/skiff/skiff/api"
+	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/eventlog"
+	"github.com/skiff/skiff/internal/shortener"
+	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/version"
+	"github.com/skiff/skiff/sweeper"
+)
+
+// finishTimeout lets every request under way run to its own deadline.
+const finishTimeout = 5 * time.Second
+
+// Server is a running node.
+type Server struct {
+	settings   Settings
+	madeSecret bool
+	logger     *slog.Logger
+	metrics    *prometheus.Registry
+	ports      ports
+
+	events  *eventlog.Log
+	db      *store.Store
+	machine *fsm.Machine
+	node    *cluster.Node
+
+	closers []func() error // run in reverse
+}
+
+// Start returns once the node answers on its ports. It may not be ready yet.
+func Start(settings Settings, logger *slog.Logger) (*Server, error) {
+	settings.Join = slices.Clone(settings.Join)
+	s := &Server{settings: settings, logger: logger, metrics: prometheus.NewRegistry()}
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	for _, step := range []func() error{s.settings.check, s.claim, s.loadSecret, s.openReplica, s.openNode, s.leaveNotes, s.serve} {
+		if err := step(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	logger.Info("serving", "id", s.node.Name(), "web", s.WebAddress(), "plain", s.PlainAddress(),
+		"peer", s.settings.Advertise, "data", settings.Data, "links", s.machine.Links())
+	return s, nil
+}
+
+func (s *Server) onClose(closer func() error) { s.closers = append(s.closers, closer) }
+
+// claim takes the data folder and the ports, before anything is read or written.
+func (s *Server) claim() error {
+	unlock, err := s.settings.Data.Lock()
+	if err != nil {
+		return err
+	}
+	s.onClose(unlock)
+	if s.ports, err = listen(s.settings); err != nil {
+		return err
+	}
+	s.onClose(func() error { s.ports.close(); return nil })
+	return nil
+}
+
+func (s *Server) openReplica() (err error) {
+	if s.settings.EventLog != "" {
+		if s.events, err = eventlog.Open(s.settings.EventLog, s.logger); err != nil {
+			return err
+		}
+		s.onClose(s.events.Close)
+	}
+	if s.db, err = store.Open(s.settings.Data.Database(), s.logger); err != nil {
+		return err
+	}
+	s.onClose(s.db.Close)
+	s.machine, err = fsm.New(s.db, s.events, s.metrics)
+	return err
+}
+
+func (s *Server) openNode() (err error) {
+	set, bound := &s.settings, s.ports.peer.Addr().(*net.TCPAddr)
+	if set.Advertise, err = set.peerAddress(bound); err != nil {
+		return fmt.Errorf("find this machine's name, or set --advertise: %w", err)
+	}
+	config := cluster.Config{
+		Name: set.ID, Address: set.Advertise, LogPath: set.Data.RaftLog(), NonVoter: set.NonVoter,
+		Secret: set.Secret, RotateSecret: set.RotateSecret,
+		Join: set.Join, BootstrapExpect: set.BootstrapExpect, FirstEntry: s.firstEntry,
+		FoundAlone: len(set.Join) == 0 && (bound.IP.IsLoopback() || set.BootstrapExpect == 1),
+		Machine:    s.machine, DiskLow: s.diskLow, SegmentBytes: int64(set.LogSegment),
+		Version: version.String(), Logger: s.logger, Metrics: s.metrics,
+	}
+	if s.events != nil {
+		config.Observer = replicationEvents{s.events}
+	}
+	if s.node, err = cluster.Open(config); err != nil {
+		return err
+	}
+	s.onClose(s.node.Close)
+	return nil
+}
+
+func (s *Server) diskLow() bool {
+	free, err := s.settings.Data.FreeBytes()
+	return err == nil && free < uint64(s.settings.DiskReserve)
+}
+
+func (s *Server) serve() error {
+	links := shortener.New(shortener.Config{
+		Log: s.node, Links: localLinks{s.db, s.events}, Keys: s.db, Events: s.events,
+		DefaultLifetime: s.settings.DefaultTTL, Now: time.Now,
+	})
+	handlers := api.New(api.Config{
+		Links: links, Cluster: s.node, Events: s.events, Metrics: s.metrics, Logger: s.logger,
+		OperatorToken: account.OperatorToken(s.settings.Secret), FoundingKey: s.settings.AdminKey,
+	})
+	if err := s.node.Start(s.ports.peer); err != nil {
+		return err
+	}
+	s.runInBackground(func(ctx context.Context) { sweeper.Run(ctx, s.node, s.db, s.logger) })
+	s.serveHTTP(s.ports.metrics, handlers.Metrics)
+	s.serveHTTP(s.ports.plain, handlers.Plain)
+	s.serveHTTP(s.ports.web, handlers.Web)
+	return nil
+}
+
+func (s *Server) runInBackground(run func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
+	s.onClose(func() error {
+		stop()
+		running.Wait()
+		return nil
+	})
+}
+
+func (s *Server) serveHTTP(listener net.Listener, handler http.Handler) {
+	if listener == nil {
+		return
+	}
+	server := newHTTPServer(handler, s.logger)
+	s.runInBackground(func(stopping context.Context) {
+		go func() { _ = server.Serve(listener) }() // It ends only when the listener is closed.
+		<-stopping.Done()
+		ctx, cancel := context.WithTimeout(context.Background(), finishTimeout)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+	})
+}
+
+// WebAddress is where a client on this machine reaches the web port.
+func (s *Server) WebAddress() string { return localAddress(s.ports.web) }
+
+// PlainAddress is where a client on this machine reaches the plain port.
+func (s *Server) PlainAddress() string { return localAddress(s.ports.plain) }
+
+// Run serves until the context ends or the node can't go on, and then closes it.
+func (s *Server) Run(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		s.logger.Info("stopping")
+		return s.Close()
+	case err := <-s.node.Failed():
+		return errors.Join(err, s.Close())
+	}
+}
+
+// Close lets the requests under way finish, and stops the node.
+func (s *Server) Close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
+	}
+	s.closers = nil
+	return err
+}

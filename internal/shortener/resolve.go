@@ -1,0 +1,38 @@
+package shortener
+
+import (
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/link"
+)
+
+// Resolve finds the live link for an alias as a client spelt it. ErrNotFound is never wrong about a link whose creation
+// was acknowledged: where the leader can't confirm a miss, the error says that instead.
+func (s *Service) Resolve(alias string) (link.Link, error) {
+	alias = link.StoredAlias(alias)
+	if link.CheckAlias(alias) != nil {
+		return link.Link{}, ErrNotFound
+	}
+
+	spellings, heldAsExpired := link.Spellings(alias), false
+	for _, spelling := range spellings {
+		// A replica that can't be read is one more reason to ask the leader.
+		l, held, _ := s.config.Links.Link(spelling)
+		if held && l.LiveAt(s.now()) {
+			return l, nil
+		}
+		heldAsExpired = heldAsExpired || held
+	}
+
+	for _, spelling := range spellings {
+		answer, err := s.questions.Do(fsm.Question{Alias: spelling}, 0)
+		switch {
+		case err != nil && heldAsExpired:
+			return link.Link{}, ErrNotFound // A renewal may have been missed, but this is the best that the node knows.
+		case err != nil:
+			return link.Link{}, err
+		case answer.Link != nil && answer.Link.LiveAt(s.now()):
+			return *answer.Link, nil
+		}
+	}
+	return link.Link{}, ErrNotFound
+}

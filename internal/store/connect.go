@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"net/url"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+// Pragmas run in a hook, where a misspelt one can't be silently dropped as an unknown key of the file name would be.
+const (
+	// The Raft log makes a write durable, so commits skip the sync; Store.Sync catches up before the log is trimmed.
+	// Checkpoints run beside the writer, not inside its commits.
+	writerPragmas = `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;
+		PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY; PRAGMA busy_timeout = 5000`
+	readerPragmas = `PRAGMA query_only = ON; PRAGMA busy_timeout = 5000`
+	// A forced checkpoint holds up writes while it waits for readers, so it waits only briefly.
+	checkpointPragmas = `PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = 100`
+	scratchPragmas    = `PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF`
+)
+
+type connector struct {
+	path    string
+	pragmas string
+}
+
+func (c connector) Driver() driver.Driver {
+	return &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		_, err := conn.Exec(c.pragmas, nil)
+		return err
+	}}
+}
+
+// Connect leaves out SQLite's own locking of a connection, because database/sql never shares one.
+func (c connector) Connect(context.Context) (driver.Conn, error) {
+	return c.Driver().Open("file:" + (&url.URL{Path: c.path}).EscapedPath() + "?_mutex=no")
+}
+
+// openPool keeps all its connections open, so that prepared statements and cached pages last.
+func openPool(path, pragmas string, size int) *sql.DB {
+	pool := sql.OpenDB(connector{path: path, pragmas: pragmas})
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return pool
+}

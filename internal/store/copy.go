@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+
+	"github.com/skiff/skiff/internal/archive"
+)
+
+const scratchInfix = ".scratch-"
+
+// Copy returns the database as it is now, as an archive. It needs as much free space as the database takes.
+func (s *Store) Copy() (io.ReadCloser, error) {
+	file, err := s.createScratchFile()
+	if err != nil {
+		return nil, err
+	}
+	// The open file outlives its name, and so can't be left behind.
+	err = errors.Join(s.copyTo(file.Name()), os.Remove(file.Name()))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("copy database: %w", err), file.Close())
+	}
+	return archive.Pack(file)
+}
+
+func (s *Store) copyTo(path string) error {
+	s.slowUse.RLock()
+	defer s.slowUse.RUnlock()
+	return withConnection(s.path, readerPragmas, func(source *sqlite3.SQLiteConn) error {
+		return withConnection(path, scratchPragmas, func(target *sqlite3.SQLiteConn) error {
+			backup, err := target.Backup("main", source, "main")
+			if err != nil {
+				return err
+			}
+			// In several steps, the copy would start again after each write.
+			done, err := backup.Step(-1)
+			if err == nil && !done {
+				err = errors.New("the database is locked")
+			}
+			return errors.Join(err, backup.Finish())
+		})
+	})
+}
+
+func withConnection(path, pragmas string, use func(*sqlite3.SQLiteConn) error) error {
+	conn, err := connector{path: path, pragmas: pragmas}.Connect(context.Background())
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(conn.(*sqlite3.SQLiteConn)), conn.Close())
+}
+
+// Staged is a received copy, checked and on disk, that has not replaced the database yet.
+type Staged struct {
+	State State
+	path  string
+}
+
+// Stage receives an archive made by Copy. It changes nothing else.
+func (s *Store) Stage(from io.Reader) (*Staged, error) {
+	file, err := s.createScratchFile()
+	if err != nil {
+		return nil, err
+	}
+	staged := &Staged{path: file.Name()}
+	err = errors.Join(archive.Unpack(file, from), file.Sync(), file.Close())
+	if err == nil {
+		staged.State, err = prepareStaged(staged.path)
+	}
+	if err != nil {
+		staged.Discard()
+		return nil, err
+	}
+	return staged, nil
+}
+
+func prepareStaged(path string) (state State, err error) {
+	db := sql.OpenDB(connector{path: path, pragmas: writerPragmas})
+	if err = migrate(db); err == nil {
+		state, err = scanState(db.QueryRow(stateQuery))
+	}
+	return state, errors.Join(err, db.Close())
+}
+
+// Discard deletes the copy, unless it has replaced the database.
+func (c *Staged) Discard() { _ = os.Remove(c.path) }
+
+// Replace makes the staged copy the database, with readers held off. A crash leaves the old or the new one, whole.
+func (s *Store) Replace(staged *Staged) error {
+	defer s.lockAll()()
+	// Pages left in the old WAL would be applied to the new file.
+	if err := s.db.emptyWAL(); err != nil {
+		return err
+	}
+	err := s.db.close()
+	if err == nil {
+		err = swapFiles(staged.path, s.path)
+	}
+	reopened, openErr := openDatabase(s.path)
+	if openErr == nil {
+		s.db = reopened
+	}
+	return errors.Join(err, openErr)
+}
+
+func swapFiles(staged, live string) error {
+	for _, suffix := range []string{"-wal", "-shm"} {
+		if err := os.Remove(live + suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	folder, err := os.Open(filepath.Dir(live))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := folder.Sync(); err != nil {
+		return err
+	}
+	if err := os.Rename(staged, live); err != nil {
+		return err
+	}
+	return folder.Sync()
+}
+
+func (s *Store) createScratchFile() (*os.File, error) {
+	return os.CreateTemp(filepath.Dir(s.path), filepath.Base(s.path)+scratchInfix)
+}
+
+// removeScratchFiles frees the space of copies that a crash left behind. Failing to costs only that space.
+func (s *Store) removeScratchFiles() {
+	folder, name := filepath.Split(s.path)
+	files, _ := os.ReadDir(folder)
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), name+scratchInfix) {
+			_ = os.Remove(filepath.Join(folder, file.Name()))
+		}
+	}
+}

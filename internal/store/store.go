@@ -1,0 +1,131 @@
+// Package store keeps one node's replica in SQLite, and holds the schema and every query.
+//
+// There is one writer and any number of readers. A commit survives the end of the process at once, and a power cut
+// after the next Sync.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+)
+
+// State is what every transaction records besides its changes.
+type State struct {
+	AppliedIndex uint64
+	Links        int64
+}
+
+// Store is an open database.
+type Store struct {
+	path   string
+	logger *slog.Logger
+
+	// Each use of db holds one of these locks, and Replace takes them all, in this order. They are separate so that
+	// waiting for a slow user holds up no lookup.
+	slowUse sync.RWMutex
+	writing sync.Mutex
+	reading sync.RWMutex
+	db      *database
+
+	committed chan struct{}
+	stop      context.CancelFunc
+	stopped   sync.WaitGroup
+}
+
+// database is the set of connections to one file.
+type database struct {
+	writer       *sql.DB
+	checkpointer *sql.DB
+	readers      *sql.DB
+	prepared     map[string]*sql.Stmt // the writer's, by their text
+	findLink     *sql.Stmt
+}
+
+// Open opens the database at path, creating or migrating it as needed.
+func Open(path string, logger *slog.Logger) (*Store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	db, err := openDatabase(path)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Store{path: path, logger: logger, db: db, committed: make(chan struct{}, 1), stop: stop}
+	s.removeScratchFiles()
+	s.stopped.Go(func() { s.keepCheckpointing(ctx) })
+	return s, nil
+}
+
+func openDatabase(path string) (*database, error) {
+	db := &database{
+		writer:       openPool(path, writerPragmas, 1),
+		checkpointer: openPool(path, checkpointPragmas, 1),
+		readers:      openPool(path, readerPragmas, max(4, 2*runtime.GOMAXPROCS(0))),
+		prepared:     map[string]*sql.Stmt{},
+	}
+	err := migrate(db.writer)
+	if err == nil {
+		db.findLink, err = db.readers.Prepare(findLinkQuery)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.close())
+	}
+	return db, nil
+}
+
+func (db *database) close() error {
+	return errors.Join(db.readers.Close(), db.checkpointer.Close(), db.writer.Close())
+}
+
+// Close waits for those who use the database, and closes it.
+func (s *Store) Close() error {
+	s.stop()
+	s.stopped.Wait()
+	defer s.lockAll()()
+	return s.db.close()
+}
+
+func (s *Store) lockAll() (unlock func()) {
+	s.slowUse.Lock()
+	s.writing.Lock()
+	s.reading.Lock()
+	return func() {
+		s.reading.Unlock()
+		s.writing.Unlock()
+		s.slowUse.Unlock()
+	}
+}
+
+// Sync makes every commit so far durable.
+//
+// A checkpoint would not do, as it syncs nothing while a reader is in its way. A commit with synchronous=FULL syncs the
+// whole WAL, and setting user_version is a write that SQLite never optimises away.
+func (s *Store) Sync() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.db.writer.Exec(fmt.Sprintf(
+		"PRAGMA synchronous = FULL; PRAGMA user_version = %d; PRAGMA synchronous = NORMAL", Format))
+	return err
+}
+
+// FileSizes gives the bytes on disk of the database and its write-ahead log.
+func (s *Store) FileSizes() (database, wal int64) {
+	return fileSize(s.path), fileSize(s.path + "-wal")
+}
+
+func fileSize(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
