@@ -54,9 +54,10 @@ func shouldStand(self peer.ID, members membership, reports map[peer.ID]report) b
 	electable := func(id peer.ID) bool {
 		candidate := reports[id]
 		// Raft ignores the prompt on a node that is a candidate already.
-		return candidate.Role == raft.Follower && candidate.Leaderless && members.majority(func(id peer.ID) bool {
+		return candidate.Role == raft.Follower && candidate.LastIndex > 0 && candidate.Leaderless && members.majority(func(id peer.ID) bool {
 			voter, heard := reports[id]
-			return heard && voter.Leaderless && voter.Role != raft.Shutdown &&
+			// A founder starts Raft when it is first asked for its vote.
+			return heard && voter.Leaderless && (voter.Role != raft.Shutdown || !voter.InCluster) &&
 				cmp.Or(cmp.Compare(candidate.LastTerm, voter.LastTerm), cmp.Compare(candidate.LastIndex, voter.LastIndex)) >= 0
 		})
 	}

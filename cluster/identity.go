@@ -98,7 +98,7 @@ func (s *identityStore) claim(config Config) error {
 
 	switch {
 	case config.Name != "" && !validName.MatchString(config.Name):
-		return fmt.Errorf("--id %q may only have letters, digits and . _ - :", config.Name)
+		return fmt.Errorf("--id %q may only have letters, digits, dots, colons, hyphens and underscores", config.Name)
 	case id.Cluster == "" && applied > 0:
 		return errors.New("the data folder has a database but its Raft log is missing: " +
 			"empty the folder and start with --join, or keep its links with `skiff cluster recover`")

@@ -101,7 +101,8 @@ func (l *Log) write(event string, params ...string) {
 		separator = ','
 	}
 	line = strconv.AppendInt(append(line, ") "...), int64(threadID()), 10)
-	l.line = append(line, '\n')
+	line = append(line, '\n')
+	l.line = line
 
 	_, err := l.file.Write(l.line)
 	if err != nil && !l.failing {

@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var epoch = time.Unix(1e9, 0)
+
+// observeFor shows the same situation at each tick, with the leader's index rising by gain each time.
+func observeFor(r *readiness, duration time.Duration, s situation, gain uint64) {
+	for end := r.now.Add(duration); r.now.Before(end); s.leader.index += gain {
+		if s.now = r.now.Add(tick); s.knowsLeader {
+			s.leader.at = s.now
+		}
+		r.observe(s)
+	}
+}
+
+func TestLoneNodeIsReadyOnlyWithData(t *testing.T) {
+	empty, survivor := newReadiness(epoch), newReadiness(epoch)
+	observeFor(empty, time.Minute, situation{}, 0)
+	require.ErrorIs(t, empty.check(), errNeverCaughtUp)
+	assert.True(t, empty.alone())
+
+	observeFor(survivor, leaderWait-tick, situation{hasData: true}, 0)
+	require.ErrorIs(t, survivor.check(), errNeverCaughtUp)
+	observeFor(survivor, tick, situation{hasData: true}, 0)
+	require.NoError(t, survivor.check())
+	assert.False(t, survivor.caughtUp())
+}
+
+func TestReadinessFollowsTheLag(t *testing.T) {
+	r := newReadiness(epoch)
+	following := func(applied, leader uint64) situation {
+		return situation{hasData: true, knowsLeader: true, applied: applied, leader: mark{index: leader}}
+	}
+	observeFor(r, time.Minute, following(5, 10), 0)
+	require.ErrorIs(t, r.check(), errNeverCaughtUp)
+	observeFor(r, tick, following(10, 10), 0)
+	require.NoError(t, r.check())
+
+	observeFor(r, maxLag, following(10, 11), 1)
+	require.NoError(t, r.check())
+	observeFor(r, time.Hour, following(10, 100), 1)
+	require.ErrorIs(t, r.check(), errLagging)
+	assert.Less(t, len(r.ahead), 100)
+
+	observeFor(r, tick, situation{hasData: true}, 0)
+	require.NoError(t, r.check(), "a lone survivor stays in the balancer")
+}

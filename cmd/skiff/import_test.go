@@ -1,0 +1,43 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/skiff/skiff/internal/dataset"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/testcluster"
+)
+
+func TestImport(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	follower := c.Others(c.Settle())[0]
+	server := "SKIFF_SERVER=" + c.Address() + "," + follower.Settings.Listen
+	s := newShell(t, server, "SKIFF_KEY="+testcluster.AdminKey)
+
+	s.write("links.csv", s.succeed("dataset", "--records", "12000"))
+	assert.JSONEq(t, `{"imported":12000,"unchanged":0,"expired":0,"conflicts":0,"invalid":0}`, s.succeed("import", "links.csv", "--json"))
+	assert.Contains(t, s.succeed("import", "links.csv"), "0 imported, 12000 unchanged")
+	for i, n := range c.Nodes {
+		url := dataset.URL(uint64(11999 - i))
+		n.RequireServes(link.HashAlias(url, 0), url)
+	}
+
+	s.write("old.csv", "old,2020-01-01 00:00:00,https://example.com/old\n")
+	o := s.run("import", "old.csv")
+	assert.Zero(t, o.status)
+	assert.Regexp(t, "Every row has expired.*--expires", o.stderr)
+	s.succeed("import", "old.csv", "--expires", "never")
+	follower.RequireServes("old", "https://example.com/old")
+
+	s.write("mixed.csv", "old,,https://example.com/other\nbad\ngood,,https://example.com/good\n")
+	s.fail("line 2 is invalid", "import", "mixed.csv")
+	assert.Regexp(t, `\n1,conflict.*\n2,"invalid`, s.read("mixed.rejects.csv"))
+	follower.RequireServes("old", "https://example.com/old")
+	follower.RequireServes("good", "https://example.com/good")
+
+	s.fail("would overwrite", "import", "mixed.csv", "--rejects", "./mixed.csv")
+	s.variables = []string{server, "SKIFF_SECRET=" + testcluster.Secret}
+	s.fail("SKIFF_KEY", "import", "links.csv")
+}

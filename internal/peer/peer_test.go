@@ -1,0 +1,95 @@
+package peer
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var echo = Method[string, string]{Name: "echo"}
+
+func start(t *testing.T, id ID, secret, cluster string) (*Network, Target) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	self := Target{ID: id, Address: listener.Addr().String()}
+	n, err := NewNetwork(Config{Self: self, Secret: secret, Cluster: func() string { return cluster }, Logger: slog.Default()})
+	require.NoError(t, err)
+	echo.Handle(n, func(ctx context.Context, text string) (string, error) {
+		switch text {
+		case "hang":
+			<-ctx.Done()
+			return "", ctx.Err()
+		case "fail":
+			return "", errors.New("as asked")
+		}
+		return text, nil
+	})
+	n.Serve(listener)
+	t.Cleanup(n.Close)
+	return n, self
+}
+
+func TestHandshake(t *testing.T) {
+	_, callee := start(t, "b#1", "secret", "ours")
+	for name, test := range map[string]struct {
+		secret, cluster string
+		to              ID
+		want            error
+	}{
+		"member":          {"secret", "ours", "b#1", nil},
+		"joiner":          {"secret", "", "", nil},
+		"wrong secret":    {"other", "ours", "b#1", ErrWrongSecret},
+		"other cluster":   {"secret", "theirs", "", ErrOtherCluster},
+		"before its wipe": {"secret", "ours", "b#0", ErrOtherNode},
+	} {
+		caller, _ := start(t, "a#1", test.secret, test.cluster)
+		answer, err := echo.Call(t.Context(), caller, Target{test.to, callee.Address}, "hello")
+		require.ErrorIs(t, err, test.want, name)
+		assert.Equal(t, test.want == nil, answer == "hello", name)
+	}
+}
+
+func TestCalleeRefusesAWrongSecretThatTheCallerOverlooks(t *testing.T) {
+	_, callee := start(t, "b#1", "secret", "ours")
+	for _, change := range []func(*tls.Config){func(*tls.Config) {}, func(c *tls.Config) { c.Certificates = nil }} {
+		caller, _ := start(t, "a#1", "other", "ours")
+		caller.tls.VerifyConnection = nil
+		change(caller.tls)
+		_, err := echo.Call(t.Context(), caller, callee, "hello")
+		require.Error(t, err)
+	}
+}
+
+func TestProtocolRangesMustOverlap(t *testing.T) {
+	require.NoError(t, judge(hello{OldestProtocol: 1, NewestProtocol: 2}, hello{OldestProtocol: 2, NewestProtocol: 3}))
+	require.ErrorIs(t, judge(hello{OldestProtocol: 1, NewestProtocol: 1}, hello{OldestProtocol: 2, NewestProtocol: 3}), ErrProtocol)
+	require.ErrorIs(t, judge(hello{OldestProtocol: 2, NewestProtocol: 3}, hello{OldestProtocol: 1, NewestProtocol: 1}), ErrProtocol)
+}
+
+func TestCallsOutliveFailuresAndAMove(t *testing.T) {
+	caller, callerTarget := start(t, "a#1", "secret", "ours")
+	first, callee := start(t, "b#1", "secret", "ours")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := echo.Call(ctx, caller, callee, "hang")
+	require.ErrorContains(t, err, "deadline")
+	_, err = echo.Call(t.Context(), caller, callee, "fail")
+	require.Equal(t, RemoteError("as asked"), err)
+
+	first.Close()
+	moved, _ := start(t, "b#1", "secret", "ours")
+	_, err = echo.Call(t.Context(), moved, callerTarget, "here I am")
+	require.NoError(t, err)
+	answer, err := echo.Call(t.Context(), caller, callee, "hello")
+	require.NoError(t, err)
+	assert.Equal(t, "hello", answer)
+}

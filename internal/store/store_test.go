@@ -1,0 +1,173 @@
+package store
+
+import (
+	"bytes"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/skiff/skiff/internal/archive"
+	"github.com/skiff/skiff/internal/link"
+)
+
+func open(t *testing.T) *Store {
+	t.Helper()
+	s, err := Open(filepath.Join(t.TempDir(), "odd ?name#%41.db"), slog.Default())
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	return s
+}
+
+func insert(t *testing.T, s *Store, index uint64, links ...link.Link) {
+	t.Helper()
+	_, err := s.Update(index, func(tx *Tx) error { return tx.Insert(links...) })
+	require.NoError(t, err)
+}
+
+func numbered(from, to int, url string) (links []link.Link) {
+	for n := from; n < to; n++ {
+		links = append(links, link.Link{Alias: fmt.Sprintf("%06d", n), URL: url, ExpiresAt: link.Never})
+	}
+	return links
+}
+
+func TestFailedUpdateChangesNothing(t *testing.T) {
+	s, failure := open(t), errors.New("failure")
+	_, err := s.Update(1, func(tx *Tx) error { return errors.Join(tx.Insert(numbered(0, 1, "u")...), failure) })
+	require.ErrorIs(t, err, failure)
+
+	state, err := s.State()
+	require.NoError(t, err)
+	assert.Equal(t, State{}, state)
+	insert(t, s, 1, numbered(0, 1, "the alias is still free")...)
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	s := open(t)
+	_, err := s.db.writer.Exec(fmt.Sprintf("PRAGMA user_version = %d", Format+1))
+	require.NoError(t, err)
+	_, err = Open(s.path, slog.Default())
+	require.ErrorIs(t, err, ErrNewerFormat)
+}
+
+func TestLinksFindsAliasesBeyondItsScan(t *testing.T) {
+	s := open(t)
+	insert(t, s, 1, numbered(0, 250, "u")...)
+	_, err := s.Update(2, func(tx *Tx) error {
+		held, err := tx.Links([]string{"000249", "000000", "000100x"})
+		assert.Contains(t, held, "000000")
+		assert.Contains(t, held, "000249")
+		assert.NotContains(t, held, "000100x")
+		assert.Less(t, len(held), 10, "a sparse import must not read its whole range")
+		return err
+	})
+	require.NoError(t, err)
+}
+
+func TestWriterQueriesUseIndexes(t *testing.T) {
+	s := open(t)
+	_, err := s.Update(1, func(tx *Tx) error {
+		_, sweepErr := tx.RemoveDue(0, 1)
+		_, _, twinErr := tx.DisplacedLink("u", 0)
+		return errors.Join(sweepErr, twinErr)
+	})
+	require.NoError(t, err)
+
+	var plans strings.Builder
+	for query := range s.db.prepared {
+		if !strings.Contains(query, "FROM links") {
+			continue
+		}
+		tx := Tx{db: &database{writer: s.db.writer, prepared: map[string]*sql.Stmt{}}}
+		require.NoError(t, tx.eachRow(func(r row) error {
+			var unused int
+			var step string
+			defer func() { plans.WriteString(step + "\n") }()
+			return r.Scan(&unused, &unused, &unused, &step)
+		}, "EXPLAIN QUERY PLAN "+query, 1, 1))
+	}
+	assert.Contains(t, plans.String(), "links_by_removal")
+	assert.Contains(t, plans.String(), "displaced_links")
+	assert.NotRegexp(t, "SCAN links|TEMP B-TREE", plans.String())
+}
+
+func TestSyncWritesToTheWAL(t *testing.T) {
+	s := open(t)
+	_, before := s.FileSizes()
+	require.NoError(t, s.Sync())
+	_, after := s.FileSizes()
+	assert.Greater(t, after, before, "a commit that wrote nothing would sync nothing")
+}
+
+func TestWALIsEmptiedPastItsLimit(t *testing.T) {
+	s := open(t)
+	s.stop()
+	s.stopped.Wait()
+	insert(t, s, 1, numbered(0, walLimit/link.MaxURLBytes, strings.Repeat("u", link.MaxURLBytes))...)
+	_, wal := s.FileSizes()
+	require.Greater(t, wal, int64(walLimit))
+
+	require.NoError(t, s.checkpoint())
+	_, wal = s.FileSizes()
+	assert.Zero(t, wal)
+}
+
+func copyOf(t *testing.T, s *Store) []byte {
+	t.Helper()
+	reader, err := s.Copy()
+	require.NoError(t, err)
+	defer reader.Close()
+	data, err := io.ReadAll(reader)
+	require.NoError(t, err)
+	return data
+}
+
+func TestReplaceUnderReaders(t *testing.T) {
+	source, target := open(t), open(t)
+	insert(t, source, 7, numbered(0, 300, "new")...)
+	insert(t, target, 1, numbered(0, 1, "old")...)
+
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() {
+			for {
+				l, found, err := target.Link("000000")
+				if !assert.NoError(t, err) || !assert.True(t, found) || l.URL == "new" {
+					return
+				}
+			}
+		})
+	}
+	staged, err := target.Stage(bytes.NewReader(copyOf(t, source)))
+	require.NoError(t, err)
+	require.NoError(t, target.Replace(staged))
+	readers.Wait()
+
+	insert(t, target, 8, numbered(300, 301, "later")...)
+	state, err := target.State()
+	require.NoError(t, err)
+	assert.Equal(t, State{AppliedIndex: 8, Links: 301}, state)
+}
+
+func TestDamagedCopyIsRefused(t *testing.T) {
+	s := open(t)
+	whole := copyOf(t, s)
+	flipped := bytes.Clone(whole)
+	flipped[len(flipped)/2] ^= 1
+	for _, data := range [][]byte{nil, whole[:10], whole[:len(whole)/2], whole[:len(whole)-1], flipped, whole[1:]} {
+		_, err := s.Stage(bytes.NewReader(data))
+		require.ErrorIs(t, err, archive.ErrDamaged)
+	}
+	left, err := filepath.Glob(filepath.Join(filepath.Dir(s.path), "*"+scratchInfix+"*"))
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
