@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // HashAliasLength is the length of every alias that HashAlias gives.
@@ -23,8 +25,10 @@ func HashAlias(url string, attempt int) string {
 	return StoredAlias(string(text[:HashAliasLength]))
 }
 
-// StoredAlias replaces a leading slash, which would be read as part of the path before it.
+// StoredAlias is the one form in which an alias is stored and looked up. Accents are composed, as some systems type them
+// apart, and a leading slash is replaced, as it would be read as part of the path before it.
 func StoredAlias(alias string) string {
+	alias = norm.NFC.String(alias)
 	if rest, found := strings.CutPrefix(alias, "/"); found {
 		return "=" + rest
 	}

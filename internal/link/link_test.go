@@ -27,6 +27,10 @@ func TestHashAlias(t *testing.T) {
 	assert.Equal(t, link.HashAlias("x1", 0), link.HashAlias("x", 2), "a suffix replaces the one before")
 }
 
+func TestStoredAlias(t *testing.T) {
+	assert.Equal(t, "=caf\u00e9/", link.StoredAlias("/cafe\u0301/"))
+}
+
 func TestSpellings(t *testing.T) {
 	for alias, want := range map[string][]string{
 		"O/Hah":  {"O/Hah", "O//Hah"},
