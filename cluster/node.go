@@ -228,6 +228,14 @@ func (n *Node) InCluster() bool { return n.identity.get().Cluster != "" }
 // Network is the peer port, for other packages' calls.
 func (n *Node) Network() *peer.Network { return n.network }
 
+// Peers gives this node's id and the other members, with or without a vote.
+func (n *Node) Peers() (self peer.ID, others []peer.Target) {
+	for _, m := range n.members().without(n.self.ID) {
+		others = append(others, m.Target)
+	}
+	return n.self.ID, others
+}
+
 func (n *Node) members() membership {
 	r := n.raft.Load()
 	if r == nil {

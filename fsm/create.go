@@ -74,10 +74,12 @@ func (a *application) renew(l link.Link, claim Claim) error {
 	if claim.ExpiresAt <= l.ExpiresAt {
 		return nil
 	}
+	a.changed = append(a.changed, l.Alias)
 	return a.tx.SetExpiry(l.Alias, claim.ExpiresAt)
 }
 
 func (a *application) remove(alias string) error {
+	a.changed = append(a.changed, alias)
 	return a.tx.Remove(alias)
 }
 

@@ -27,11 +27,19 @@ type Entry struct {
 	Data  []byte
 }
 
+// Watcher hears of changes to stored links after their commit, and before the applied index shows them. A link under
+// an alias that was free is no change.
+type Watcher interface {
+	Changed(index uint64, aliases []string)
+	Replaced(index uint64)
+}
+
 // Machine applies entries to one node's database.
 type Machine struct {
-	store  *store.Store
-	events *eventlog.Log
-	swept  prometheus.Counter
+	store    *store.Store
+	events   *eventlog.Log
+	swept    prometheus.Counter
+	watchers []Watcher
 
 	changing sync.Mutex // orders Apply and Install
 	state    atomic.Pointer[store.State]
@@ -49,6 +57,9 @@ func New(db *store.Store, events *eventlog.Log, metrics prometheus.Registerer) (
 	return m, nil
 }
 
+// Watch adds a watcher. It must come before the first Apply.
+func (m *Machine) Watch(watcher Watcher) { m.watchers = append(m.watchers, watcher) }
+
 // AppliedIndex is the index of the last entry whose effects readers see.
 func (m *Machine) AppliedIndex() uint64 { return m.state.Load().AppliedIndex }
 
@@ -60,6 +71,7 @@ type application struct {
 	tx      *store.Tx
 	now     link.Time // of the command being applied
 	written []string  // aliases for the event log
+	changed []string  // aliases for the watchers
 	swept   int
 }
 
@@ -89,6 +101,9 @@ func (m *Machine) Apply(entries []Entry) ([][]byte, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, watcher := range m.watchers {
+		watcher.Changed(state.AppliedIndex, a.changed)
 	}
 	for _, alias := range a.written {
 		m.events.LocalWrite(alias)
@@ -154,6 +169,9 @@ func (m *Machine) Install(from io.Reader) error {
 	state, err := m.store.State()
 	if err != nil {
 		return fmt.Errorf("reopen database: %w", err)
+	}
+	for _, watcher := range m.watchers {
+		watcher.Replaced(state.AppliedIndex)
 	}
 	m.state.Store(&state)
 	return replaceErr

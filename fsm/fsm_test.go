@@ -23,9 +23,10 @@ var adminKey = account.HashKey("admin")
 // replica is a state machine on a real database.
 type replica struct {
 	*fsm.Machine
-	t    require.TestingT
-	path string
-	db   *store.Store
+	t      require.TestingT
+	path   string
+	db     *store.Store
+	mirror mirror
 }
 
 func openReplica(t require.TestingT, path string) *replica {
@@ -33,7 +34,9 @@ func openReplica(t require.TestingT, path string) *replica {
 	require.NoError(t, err)
 	machine, err := fsm.New(db, nil, prometheus.NewRegistry())
 	require.NoError(t, err)
-	return &replica{Machine: machine, t: t, path: path, db: db}
+	r := &replica{Machine: machine, t: t, path: path, db: db, mirror: mirror{}}
+	machine.Watch(r.mirror)
+	return r
 }
 
 func newReplica(t *testing.T) *replica {

@@ -70,6 +70,17 @@ func (m model) sweep(limit int, now link.Time) int {
 	return len(due)
 }
 
+// mirror is a cache that holds every link until it is told of a change.
+type mirror map[string]link.Link
+
+func (m mirror) Replaced(uint64) { clear(m) }
+
+func (m mirror) Changed(_ uint64, aliases []string) {
+	for _, alias := range aliases {
+		delete(m, alias)
+	}
+}
+
 // simulation applies each command to the model and to a leader, and later, in other batches, to a follower.
 type simulation struct {
 	model            model
@@ -161,7 +172,13 @@ func (s *simulation) compare(t *rapid.T, r *replica) {
 	require.EqualValues(t, len(s.log), r.AppliedIndex())
 	require.EqualValues(t, len(s.model.links), r.Links())
 	for _, alias := range aliases {
-		require.Equal(t, s.model.links[alias], r.link(alias))
+		stored := r.link(alias)
+		require.Equal(t, s.model.links[alias], stored)
+		if cached, held := r.mirror[alias]; held {
+			require.Equal(t, stored, cached, "a change was not announced")
+		} else if stored.Alias != "" {
+			r.mirror[alias] = stored
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ func (Sweep) kind() kind { return kindSweep }
 
 func (c Sweep) apply(a *application) (int, error) {
 	aliases, err := a.tx.RemoveDue(a.now, c.Limit)
+	a.changed = append(a.changed, aliases...)
 	a.swept += len(aliases)
 	return len(aliases), err
 }

@@ -84,6 +84,9 @@ func (l *Log) RemoteWriteConfirmed(node, alias string) {
 // ReadForwarded records that a lookup is passed to a node.
 func (l *Log) ReadForwarded(node, alias string) { l.write("READ_FORWARDED", node, alias) }
 
+// FoundInCache records a hit in this node's cache. The spelling is part of the format.
+func (l *Log) FoundInCache(alias string) { l.write("READ_CACHE_SUCESS", alias) }
+
 // FoundInStorage records a hit in this node's database. The spelling is part of the format.
 func (l *Log) FoundInStorage(alias string) { l.write("READ_STORAGE_SUCESS", alias) }
 

@@ -49,10 +49,12 @@ func TestEventsOfCollisionsAndLookups(t *testing.T) {
 
 	before := len(n.Events())
 	n.Get("5urmmD")
+	n.Get("5urmmD")
 	n.Get("no%0Ane")
 	assert.Regexp(t, `^RECEIVED_CLIENT_REQUEST\(\S+-3,GET,5urmmD\) READ_STORAGE_SUCESS\(5urmmD\) `+
 		`SEND_CLIENT_RESPONSE\(\S+-3,GET,https://example.com/page/569518\) `+
-		`RECEIVED_CLIENT_REQUEST\(\S+-4,GET,no\\nne\) SEND_CLIENT_RESPONSE\(\S+-4,GET,404\)$`, strings.Join(n.Events()[before:], " "))
+		`RECEIVED_CLIENT_REQUEST\S+ READ_CACHE_SUCESS\(5urmmD\) SEND_CLIENT_RESPONSE\S+ `+
+		`RECEIVED_CLIENT_REQUEST\(\S+-5,GET,no\\nne\) SEND_CLIENT_RESPONSE\(\S+-5,GET,404\)$`, strings.Join(n.Events()[before:], " "))
 }
 
 func TestMetrics(t *testing.T) {

@@ -112,6 +112,7 @@ func TestExpiredLinkIsGoneAtOnceAndThenSwept(t *testing.T) {
 	for _, n := range c.Nodes {
 		n.AwaitMetric("skiff_links_swept_total", 1)
 		n.AwaitMetric("skiff_links_stored", 0)
+		n.AwaitMetric("skiff_cache_links", 0)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/skiff/skiff/api"
+	"github.com/skiff/skiff/cache"
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account"
@@ -119,9 +120,20 @@ func (s *Server) diskLow() bool {
 	return err == nil && free < uint64(s.settings.DiskReserve)
 }
 
+// replica is the database, with the index that the state machine has published for it.
+type replica struct {
+	*store.Store
+	*fsm.Machine
+}
+
 func (s *Server) serve() error {
+	cached := cache.New(cache.Config{
+		Mode: s.settings.Cache, Bytes: int64(s.settings.CacheSize), ForwardTimeout: s.settings.ForwardTimeout,
+		Replica: replica{s.db, s.machine}, Cluster: s.node, Now: time.Now, Events: s.events, Metrics: s.metrics, Logger: s.logger,
+	})
+	s.machine.Watch(cached)
 	links := shortener.New(shortener.Config{
-		Log: s.node, Links: localLinks{s.db, s.events}, Keys: s.db, Events: s.events,
+		Log: s.node, Links: cached, Keys: s.db, Events: s.events,
 		DefaultLifetime: s.settings.DefaultTTL, Now: time.Now,
 	})
 	handlers := api.New(api.Config{
@@ -132,6 +144,7 @@ func (s *Server) serve() error {
 		return err
 	}
 	s.runInBackground(func(ctx context.Context) { sweeper.Run(ctx, s.node, s.db, s.logger) })
+	s.runInBackground(cached.Run)
 	s.serveHTTP(s.ports.metrics, handlers.Metrics)
 	s.serveHTTP(s.ports.plain, handlers.Plain)
 	s.serveHTTP(s.ports.web, handlers.Web)

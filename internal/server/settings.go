@@ -7,7 +7,9 @@ import (
 	"net/netip"
 	"os"
 	"strings"
+	"time"
 
+	"github.com/skiff/skiff/cache"
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/datadir"
 	"github.com/skiff/skiff/internal/link"
@@ -19,6 +21,7 @@ const (
 	Off = "off"
 
 	minSecretLength = 32
+	minCacheBytes   = 4 << 10
 	minSegmentBytes = 64 << 10
 )
 
@@ -41,6 +44,10 @@ type Settings struct {
 	RotateSecret bool
 	AdminKey     string
 
+	Cache          cache.Mode
+	CacheSize      settings.Bytes
+	ForwardTimeout time.Duration
+
 	DefaultTTL  link.Lifetime
 	EventLog    string
 	DiskReserve settings.Bytes
@@ -52,6 +59,7 @@ func Defaults() Settings {
 	return Settings{
 		Data:   datadir.Default,
 		Listen: "127.0.0.1:8080", PlainListen: "127.0.0.1:8001", PeerListen: "127.0.0.1:7420", MetricsListen: Off,
+		Cache: cache.Partitioned, CacheSize: 128 << 20, ForwardTimeout: 100 * time.Millisecond,
 		DefaultTTL: link.DefaultLifetime, DiskReserve: 256 << 20, LogSegment: cluster.DefaultSegmentBytes,
 	}
 }
@@ -76,6 +84,10 @@ func (s *Settings) check() error {
 		return errors.New("--bootstrap-expect can't be negative")
 	case s.BootstrapExpect > len(s.Join)+1:
 		return fmt.Errorf("--bootstrap-expect %d needs --join to list those nodes, but it lists %d", s.BootstrapExpect, len(s.Join))
+	case s.CacheSize < minCacheBytes:
+		return fmt.Errorf("--cache-size must be at least %v, with its unit; --cache off does without one", settings.Bytes(minCacheBytes))
+	case s.ForwardTimeout <= 0:
+		return errors.New("--forward-timeout must be above zero; --cache local never forwards")
 	case s.LogSegment < minSegmentBytes:
 		return fmt.Errorf("--log-segment must be at least %v", settings.Bytes(minSegmentBytes))
 	}

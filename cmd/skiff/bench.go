@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff/internal/bench"
+)
+
+type benchCommand struct {
+	options            bench.Options
+	workload           string
+	servers            []string
+	logPath, plotPath  string
+	json, printRecords bool
+}
+
+func newBenchCommand() *cobra.Command {
+	c := &benchCommand{}
+	command := &cobra.Command{
+		Use:   "bench",
+		Short: "Run a workload against the plain protocol, and measure it",
+		Long: `Run a YCSB workload against the plain ports of any number of nodes, and measure it.
+The workload's records must be loaded. The exit status is 1 if any request failed.`,
+		Example: "  skiff bench --workload configs/workloads/debug",
+		Args:    arguments,
+		RunE:    func(command *cobra.Command, _ []string) error { return c.run(command) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&c.workload, "workload", "", "properties `file` of the workload")
+	flags.StringSliceVar(&c.servers, "servers", nil, "plain `addresses`, in place of the workload's")
+	flags.IntVar(&c.options.Threads, "threads", 64, "requests under way at once")
+	flags.Float64Var(&c.options.Rate, "rate", 0, "`requests` a second, with latency counted from when each was due (default: flat out)")
+	flags.DurationVar(&c.options.Duration, "duration", 0, "run this long, such as 30s, whatever the workload's operationcount")
+	flags.DurationVar(&c.options.Timeout, "request-timeout", 6*time.Second, "how long to wait for a server's answer")
+	flags.BoolVar(&c.options.Failover, "failover", false, "try the next server after no answer or a 503")
+	flags.StringVar(&c.logPath, "log", "", "`file` for the results in YCSB's format")
+	flags.StringVar(&c.plotPath, "plot", "", "SVG `file` for throughput and latency over time")
+	flags.BoolVar(&c.json, "json", false, "print the results as JSON")
+	flags.BoolVar(&c.printRecords, "print-records", false, "only print how many records the workload needs loaded")
+	return command
+}
+
+func (c *benchCommand) run(command *cobra.Command) error {
+	if c.workload == "" {
+		return errors.New("name a workload with --workload; configs/workloads has some")
+	}
+	workload, err := bench.ReadWorkload(c.workload)
+	if err != nil {
+		return err
+	}
+	if c.printRecords {
+		result(command, "%d", workload.Records)
+		return nil
+	}
+	if len(workload.Ignored) > 0 {
+		tell(command, "Ignoring these keys of the workload: %s", strings.Join(workload.Ignored, ", "))
+	}
+	if len(c.servers) > 0 {
+		workload.Servers = c.servers
+	}
+	if err := checkWritable(c.logPath, c.plotPath); err != nil {
+		return err
+	}
+
+	var endProgress func()
+	c.options.Progress, endProgress = benchProgress(command)
+	report, err := bench.Run(command.Context(), workload, c.options)
+	if endProgress(); err != nil {
+		return err
+	}
+	if err := errors.Join(c.print(command, report), c.save(report)); err != nil {
+		return err
+	}
+	switch {
+	case slices.ContainsFunc(report.Failures, func(f bench.FailureCount) bool { return f.Kind == bench.NotFound }):
+		return fmt.Errorf("%d requests failed; are the records loaded? skiff dataset --records %d | skiff import -", report.Failed, workload.Records)
+	case report.Failed > 0:
+		return fmt.Errorf("%d requests failed", report.Failed)
+	}
+	return nil
+}
+
+// checkWritable finds a bad path before the run, whose results it would otherwise lose.
+func checkWritable(paths ...string) error {
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return path == "" }) {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, resultMode)
+		if err != nil {
+			return err
+		}
+		_ = file.Close()
+	}
+	return nil
+}
+
+// resultMode lets others read results, which hold no links.
+const resultMode = 0o644
+
+func benchProgress(command *cobra.Command) (show func(bench.Interval), end func()) {
+	const eraseLine = "\r\x1b[K"
+	terminal, told := onTerminal(command), time.Duration(0)
+	redraw := func(line string) {
+		if terminal {
+			_, _ = fmt.Fprint(command.ErrOrStderr(), eraseLine+line)
+		}
+	}
+	return func(i bench.Interval) {
+		line := fmt.Sprintf("%4.0f s  %d requests  %.0f/s  read p99 %.1f ms  %d failed", i.End.Seconds(), i.RequestsSoFar,
+			i.PerSecond(i.Reads.Count+i.Inserts.Count), float64(i.Reads.P99)/1000, i.FailedSoFar)
+		if redraw(line); !terminal && i.End-told >= logInterval {
+			tell(command, "%s", line)
+			told += logInterval
+		}
+	}, func() { redraw("") }
+}
+
+func (c *benchCommand) print(command *cobra.Command, report bench.Report) error {
+	if c.json {
+		return resultJSON(command, report)
+	}
+	result(command, "%v", report)
+	return nil
+}
+
+func (c *benchCommand) save(report bench.Report) error {
+	if c.logPath != "" {
+		if err := os.WriteFile(c.logPath, []byte(report.YCSB()), resultMode); err != nil {
+			return err
+		}
+	}
+	if c.plotPath == "" {
+		return nil
+	}
+	svg, err := report.Plot()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(c.plotPath, svg, resultMode)
+}

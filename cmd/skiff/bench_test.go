@@ -1,0 +1,34 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/skiff/skiff/internal/testcluster"
+)
+
+func TestBench(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	s := newShell(t, "SKIFF_SERVER="+c.Nodes[0].Settings.Listen, "SKIFF_KEY="+testcluster.AdminKey)
+	s.write("workload", "\ufeffservers=http://"+c.Address()+"/\nrecordcount=200\noperationcount=400\n"+
+		"readproportion=0.5\ninsertproportion=0.5\nrequestdistribution=latest\ndataintegrity=true")
+	var servers []string
+	for _, n := range c.Nodes {
+		servers = append(servers, n.Settings.PlainListen)
+	}
+	bench := []string{"bench", "--workload", "workload", "--servers", strings.Join(servers, ",")}
+
+	s.fail("400 requests failed", "bench", "--workload", "workload")
+	s.fail("skiff dataset --records 200", bench...)
+	s.write("links.csv", s.succeed("dataset", "--records", "200"))
+	s.succeed("import", "links.csv")
+	assert.Contains(t, s.succeed(append(bench, "--log", "client.log", "--plot", "plot.svg")...), "0 failed")
+	assert.Contains(t, s.read("client.log"), "[INSERT], Return=OK, ")
+	assert.Contains(t, s.read("plot.svg"), "<svg")
+
+	c.Settle().Stop()
+	s.fail("requests failed", bench...)
+	assert.Contains(t, s.succeed(append(bench, "--failover", "--json")...), `"failed": 0`)
+}

@@ -1,0 +1,120 @@
+// Package bench is the load client: it runs a YCSB workload against the plain protocol, and measures and checks it.
+package bench
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/skiff/skiff/internal/notify"
+)
+
+// MaxThreads bounds the connections to each server.
+const MaxThreads = 10000
+
+// Options says how hard and how long a workload is run.
+type Options struct {
+	Threads int
+	// Rate is in requests a second; with zero, each thread sends as soon as it has its answer.
+	Rate float64
+	// Duration, if not zero, replaces the workload's count of operations.
+	Duration time.Duration
+	Timeout  time.Duration
+	// Failover tries the next server after no answer or a 503.
+	Failover bool
+	// Progress is told of each interval as it ends.
+	Progress func(Interval)
+}
+
+type run struct {
+	workload Workload
+	options  Options
+	servers  []string
+	records  *records
+	recorder *recorder
+
+	started    time.Time
+	tickets    atomic.Uint64
+	avoidUntil []atomic.Int64 // for each server, as a time since started
+}
+
+// Run sends requests until the workload is done or the context ends. Failed requests are in the report, not an error.
+func Run(ctx context.Context, workload Workload, options Options) (Report, error) {
+	r := &run{workload: workload, options: options, records: newRecords(workload), recorder: newRecorder()}
+	if err := r.prepare(); err != nil {
+		return Report{}, err
+	}
+
+	cpuBefore := cpuTime()
+	r.started = time.Now()
+	running, finish := context.WithCancel(context.Background())
+	go func() {
+		var threads sync.WaitGroup
+		for number := range options.Threads {
+			threads.Go(func() { r.newThread(number).work(ctx) })
+		}
+		threads.Wait()
+		finish()
+	}()
+	for notify.Pause(running, intervalLength) {
+		options.Progress(r.recorder.endInterval(time.Since(r.started)))
+	}
+
+	report := r.recorder.report(time.Since(r.started))
+	report.Threads, report.ClientCores = options.Threads, (cpuTime()-cpuBefore).Seconds()/report.Seconds
+	if due := int64(math.Ceil(options.Rate * options.Duration.Seconds())); ctx.Err() == nil {
+		report.Unsent = max(0, due-report.Requests)
+	}
+	return report, nil
+}
+
+func (r *run) prepare() error {
+	switch o := r.options; {
+	case len(r.workload.Servers) == 0:
+		return errors.New("no server is named: pass --servers, or set servers in the workload")
+	case r.workload.Operations == 0 && o.Duration == 0:
+		return errors.New("the run has no end: pass --duration, or set operationcount in the workload")
+	case o.Threads < 1 || o.Threads > MaxThreads:
+		return errors.New("--threads must be from 1 to 10000")
+	case !(o.Rate >= 0) || math.IsInf(o.Rate, 0) || o.Duration < 0 || o.Timeout <= 0:
+		return errors.New("--rate, --duration and --timeout must be above zero")
+	}
+	for _, server := range r.workload.Servers {
+		address, err := serverAddress(server)
+		if err != nil {
+			return err
+		}
+		r.servers = append(r.servers, address)
+	}
+	r.avoidUntil = make([]atomic.Int64, len(r.servers))
+	return nil
+}
+
+// next waits until another request is due, and says when that was. At a fixed rate latency counts from then, so that
+// the requests which a stall holds up count as slow too.
+func (r *run) next(ctx context.Context) (due time.Time, more bool) {
+	ticket, now, duration := r.tickets.Add(1)-1, time.Now(), r.options.Duration
+	if due = now; r.options.Rate > 0 {
+		due = r.started.Add(time.Duration(float64(ticket) / r.options.Rate * float64(time.Second)))
+	}
+	switch {
+	case ctx.Err() != nil, duration == 0 && ticket >= r.workload.Operations:
+		return due, false
+	// Requests that are overdue at the end get one timeout's grace.
+	case duration > 0 && (due.Sub(r.started) >= duration || now.Sub(r.started) >= duration+r.options.Timeout):
+		return due, false
+	case due.After(now):
+		return due, notify.Pause(ctx, due.Sub(now))
+	}
+	return due, true
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It can't fail for this process.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
