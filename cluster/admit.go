@@ -35,10 +35,9 @@ func (n *Node) place(ctx context.Context, request joinRequest) error {
 	case !isMember && request.Established:
 		return ErrRemoved
 	case !isMember:
-		return n.addMember(ctx, node)
+		return n.addMember(ctx, request)
 	case current.Address != node.Address:
-		// For a member, AddNonvoter changes only the address.
-		return n.reconfigure(ctx, "moved a node", node, r.AddNonvoter(id, address, 0, raftTimeout))
+		return n.moveMember(ctx, current, request)
 	case current.voter && request.NonVoter:
 		if err := n.checkQuorumWithout(current); err != nil {
 			return err
@@ -52,12 +51,13 @@ func (n *Node) place(ctx context.Context, request joinRequest) error {
 
 // addMember adds a node without a vote, so that commits never wait for it to catch up. It replaces a member of the
 // same name, which must be the same node before it was wiped.
-func (n *Node) addMember(ctx context.Context, node peer.Target) error {
-	if err := n.probe(ctx, node); err != nil {
-		return fmt.Errorf("the leader can't reach this node at %s, so check --advertise: %w", node.Address, err)
+func (n *Node) addMember(ctx context.Context, request joinRequest) error {
+	if err := n.checkAdvertised(ctx, request); err != nil {
+		return err
 	}
+	node := request.Node
 	if old, found := n.members().named(node.ID.Name()); found {
-		if n.probe(ctx, old.Target) == nil {
+		if _, err := n.probe(ctx, old.Target); err == nil {
 			return fmt.Errorf("%w: a running node has the id %s; give each node its own --id", ErrRefused, node.ID.Name())
 		}
 		if err := n.removeMember(ctx, old); err != nil {
@@ -68,11 +68,29 @@ func (n *Node) addMember(ctx context.Context, node peer.Target) error {
 	return n.reconfigure(ctx, "added a node", node, future)
 }
 
-func (n *Node) probe(ctx context.Context, node peer.Target) error {
-	ctx, cancel := context.WithTimeout(ctx, raftTimeout)
-	defer cancel()
-	_, err := reportMethod.Call(ctx, n.network, node, struct{}{})
-	return err
+// moveMember records a new address, unless the member is still running at the old one. Two processes with one id would
+// each vouch for entries that only the other has.
+func (n *Node) moveMember(ctx context.Context, current member, request joinRequest) error {
+	node := request.Node
+	if old, _ := n.probe(ctx, peer.Target{Address: current.Address}); old.Node.ID == node.ID && old.Process != request.Process {
+		return errTwin
+	}
+	if err := n.checkAdvertised(ctx, request); err != nil {
+		return err
+	}
+	// For a member, AddNonvoter changes only the address.
+	return n.reconfigure(ctx, "moved a node", node, n.raft.Load().AddNonvoter(raft.ServerID(node.ID), raftAddress(node), 0, raftTimeout))
+}
+
+func (n *Node) checkAdvertised(ctx context.Context, request joinRequest) error {
+	found, err := n.probe(ctx, peer.Target{Address: request.Node.Address})
+	if err == nil && found.Process != request.Process {
+		err = peer.ErrOtherNode
+	}
+	if err != nil {
+		return fmt.Errorf("the leader can't reach this node at %s, so check --advertise: %w", request.Node.Address, err)
+	}
+	return nil
 }
 
 func (n *Node) removeMember(ctx context.Context, m member) error {

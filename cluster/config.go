@@ -58,7 +58,7 @@ type StateMachine interface {
 	Links() int64
 	Sync() error
 	Copy() (io.ReadCloser, error)
-	Install(io.Reader) error
+	Install(from io.Reader, beforeReplacing func(index uint64) error) error
 }
 
 // Observer is told of each entry as it passes between this node and the named one.

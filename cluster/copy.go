@@ -22,9 +22,7 @@ const (
 
 // sendCopy returns once the follower's database is at or past index.
 func (n *Node) sendCopy(ctx context.Context, follower peer.Target, index uint64) error {
-	asking, cancel := context.WithTimeout(ctx, rpcTimeout)
-	defer cancel()
-	state, err := reportMethod.Call(asking, n.network, follower, struct{}{})
+	state, err := n.probe(ctx, follower)
 	switch {
 	case err != nil:
 		return err
@@ -78,7 +76,8 @@ func (n *Node) acceptCopy(conn *peer.Conn, cluster string) {
 	}
 	stream := peer.WithIdleTimeout(conn, copyIdleTimeout)
 	n.logger.Info("receiving a copy of the database", "from", conn.Remote.ID.Name())
-	if err := n.config.Machine.Install(stream); err != nil {
+	expect := func(index uint64) error { return n.identity.update(func(id *identity) { id.CopyIndex = index }) }
+	if err := n.config.Machine.Install(stream, expect); err != nil {
 		n.logger.Warn("could not install a copy of the database", "error", err)
 		_, _ = io.WriteString(stream, err.Error())
 		return

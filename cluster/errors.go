@@ -18,13 +18,16 @@ var (
 	ErrRemoved = errors.New("this node was removed from its cluster, or replaced by a node of the same id; " +
 		"to make it a member again, empty its data folder and start it with --join")
 
+	errTwin = errors.New("this data folder is a copy of a running node's; empty it, and start with --join and an --id of its own")
 	// errTryAgain means that the node asked is not, or no longer, able to lead.
 	errTryAgain = errors.New("not the leader")
 	errInternal = errors.New("the leader failed")
 )
 
 // wireErrors gives each error its number between nodes.
-var wireErrors = [...]error{0: errInternal, 1: errTryAgain, 2: ErrOverloaded, 3: ErrDiskLow, 4: ErrRefused, 5: ErrRemoved}
+var wireErrors = [...]error{
+	0: errInternal, 1: errTryAgain, 2: ErrOverloaded, 3: ErrDiskLow, 4: ErrRefused, 5: ErrRemoved, 6: errTwin,
+}
 
 // fault is an error on its way between nodes. It matches the same values with errors.Is as before the trip.
 type fault struct {

@@ -69,7 +69,7 @@ func (n *Node) adopt(cluster string) bool {
 func (n *Node) foundTogether(ctx context.Context) error {
 	founders := map[peer.ID]peer.Target{n.self.ID: n.self}
 	for _, address := range n.config.Join {
-		state, err := reportMethod.Call(ctx, n.network, peer.Target{Address: address}, struct{}{})
+		state, err := n.probe(ctx, peer.Target{Address: address})
 		if err != nil || state.InCluster {
 			return err
 		}

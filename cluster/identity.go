@@ -25,6 +25,8 @@ type identity struct {
 	// Established is set once the node has caught up as a member. From then on its data is worth serving alone, and
 	// being absent from the cluster means that it was removed.
 	Established bool `json:"established,omitempty"`
+	// CopyIndex is that of the last copy received: the one way for the database to get ahead of the log.
+	CopyIndex uint64 `json:"copy_index,omitempty"`
 	// Snapshot describes the last point at which the database was made durable.
 	Snapshot *raft.SnapshotMeta `json:"snapshot,omitempty"`
 }
@@ -93,6 +95,10 @@ var validName = regexp.MustCompile(`^[\w.:\[\]%-]{1,255}$`)
 // claim checks that the settings fit the data folder, and gives an empty one its id.
 func (s *identityStore) claim(config Config) error {
 	id, applied := s.get(), config.Machine.AppliedIndex()
+	logged, err := s.bolt.LastIndex()
+	if err != nil {
+		return fmt.Errorf("read Raft log: %w", err)
+	}
 	sum := sha256.Sum256([]byte("skiff secret hash " + config.Secret))
 	secretHash := hex.EncodeToString(sum[:])
 
@@ -106,6 +112,10 @@ func (s *identityStore) claim(config Config) error {
 		// Raft would not notice, and would never apply the entries in between.
 		return fmt.Errorf("the database is at index %d but should have reached %d, so it was lost or replaced: "+
 			"empty the data folder and start with --join, or restore a backup", applied, id.snapshotIndex())
+	case applied > max(logged, id.snapshotIndex(), id.CopyIndex):
+		// New entries would get indexes that the database takes for applied.
+		return errors.New("the Raft log is older than the database, as after copying a running node's folder: " +
+			"empty the folder and start with --join, or keep its links with `skiff cluster recover`")
 	case id.Cluster != "" && config.Name != "" && config.Name != id.ID.Name():
 		return fmt.Errorf("the data folder belongs to node %s, not %s: correct --id or --data", id.ID.Name(), config.Name)
 	case id.SecretHash != "" && id.Cluster != "" && id.SecretHash != secretHash && !config.RotateSecret:

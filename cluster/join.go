@@ -19,6 +19,7 @@ type joinRequest struct {
 	NonVoter    bool        `cbor:"2,keyasint"`
 	CaughtUp    bool        `cbor:"3,keyasint"`
 	Established bool        `cbor:"4,keyasint"`
+	Process     string      `cbor:"5,keyasint"`
 }
 
 // joinMethod is answered by the leader. Any other node names the leader, if it knows one.
@@ -52,13 +53,17 @@ func (j *joiner) step() {
 	}
 	switch {
 	case err == nil || n.life.Err() != nil:
-	case errors.Is(err, ErrRemoved):
+	case errors.Is(err, ErrRemoved) || errors.Is(err, errTwin):
 		n.fail(err)
 	case !n.InCluster() && hopeless(err):
 		n.fail(fmt.Errorf("join cluster: %w", err))
 	case !n.InCluster():
 		j.complaints.Do(func() { n.logger.Warn("not in a cluster yet; still trying", "reason", err) })
 	default:
+		// Without a leader there is nothing to add to what the monitor has said.
+		if _, leaderAnswered := errors.AsType[*fault](err); leaderAnswered && !errors.Is(err, errTryAgain) {
+			j.complaints.Do(func() { n.logger.Error("the leader did not accept this node's settings", "reason", err) })
+		}
 		notify.Pause(n.life, 4*tick)
 	}
 }
@@ -66,7 +71,7 @@ func (j *joiner) step() {
 // hopeless reports whether trying again can't help until an operator has changed something.
 func hopeless(err error) bool {
 	var all *allRefusedError
-	return errors.As(err, &all) || errors.Is(err, ErrRefused) || errors.Is(err, ErrRemoved)
+	return errors.As(err, &all) || errors.Is(err, ErrRefused) || errors.Is(err, ErrRemoved) || errors.Is(err, errTwin)
 }
 
 func (j *joiner) wanted() bool {
@@ -127,9 +132,7 @@ func (n *Node) announce(ctx context.Context, addresses []string) error {
 }
 
 func (n *Node) announceThrough(ctx context.Context, address string) error {
-	asking, cancel := context.WithTimeout(ctx, raftTimeout)
-	defer cancel()
-	contact, err := reportMethod.Call(asking, n.network, peer.Target{Address: address}, struct{}{})
+	contact, err := n.probe(ctx, peer.Target{Address: address})
 	switch {
 	case err != nil:
 		return err
@@ -139,9 +142,9 @@ func (n *Node) announceThrough(ctx context.Context, address string) error {
 		return fmt.Errorf("peer %s is in no cluster yet", address)
 	}
 
-	ctx, cancel = context.WithTimeout(ctx, joinTimeout)
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	request := joinRequest{n.self, n.config.NonVoter, n.readiness.caughtUp(), n.identity.get().Established}
+	request := joinRequest{n.self, n.config.NonVoter, n.readiness.caughtUp(), n.identity.get().Established, n.process}
 	next := peer.Target{Address: address}
 	for hops := 0; hops < 2 && next.Address != ""; hops++ {
 		var answer outcome[peer.Target]
@@ -178,7 +181,7 @@ func (n *Node) Join(ctx context.Context, address string) error {
 // warnOfForeignSeeds explains why a node that once ran alone does not turn up in the cluster that it is told to join.
 func (n *Node) warnOfForeignSeeds() {
 	for _, address := range n.config.Join {
-		if err := n.probe(n.life, peer.Target{Address: address}); errors.Is(err, peer.ErrOtherCluster) {
+		if _, err := n.probe(n.life, peer.Target{Address: address}); errors.Is(err, peer.ErrOtherCluster) {
 			n.logger.Error("--join names a node of another cluster, so this node stays in its own; "+
 				"to move it, empty its data folder", "peer", address)
 		}

@@ -22,6 +22,7 @@ type monitor struct {
 }
 
 type watch struct {
+	node   peer.Target
 	stop   context.CancelFunc
 	latest sighting
 }
@@ -44,7 +45,7 @@ func (m *monitor) follow(life context.Context, members membership) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for id, w := range m.peers {
-		if _, stays := members.withID(id); !stays {
+		if member, _ := members.withID(id); member.Target != w.node {
 			w.stop()
 			delete(m.peers, id)
 		}
@@ -52,18 +53,19 @@ func (m *monitor) follow(life context.Context, members membership) {
 	for _, member := range members {
 		if m.peers[member.ID] == nil {
 			ctx, stop := context.WithCancel(life)
-			w := &watch{stop: stop}
+			w := &watch{node: member.Target, stop: stop}
 			m.peers[member.ID] = w
 			m.polling.Go(func() {
-				for m.poll(ctx, member.Target, w); notify.Pause(ctx, tick); {
-					m.poll(ctx, member.Target, w)
+				for m.poll(ctx, w); notify.Pause(ctx, tick); {
+					m.poll(ctx, w)
 				}
 			})
 		}
 	}
 }
 
-func (m *monitor) poll(life context.Context, node peer.Target, w *watch) {
+func (m *monitor) poll(life context.Context, w *watch) {
+	node := w.node
 	ask := func() (report, error) {
 		ctx, cancel := context.WithTimeout(life, silenceLimit)
 		defer cancel()

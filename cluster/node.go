@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,9 +21,10 @@ import (
 
 // Node is this process's membership of a cluster.
 type Node struct {
-	config Config
-	self   peer.Target
-	logger *slog.Logger
+	config  Config
+	self    peer.Target
+	process string
+	logger  *slog.Logger
 
 	identity  *identityStore
 	log       *logStore
@@ -60,7 +62,7 @@ func Open(config Config) (_ *Node, err error) {
 		}
 	}()
 
-	n := &Node{config: config, logger: config.Logger, failed: make(chan error, 1)}
+	n := &Node{config: config, process: rand.Text(), logger: config.Logger, failed: make(chan error, 1)}
 	if n.identity, err = loadIdentity(bolt); err != nil {
 		return nil, err
 	}

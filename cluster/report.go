@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -31,13 +32,14 @@ type report struct {
 	Halted   string `cbor:"16,keyasint,omitempty"`
 	DiskLow  bool   `cbor:"17,keyasint"`
 	Clock    int64  `cbor:"18,keyasint"` // milliseconds since 1970
+	Process  string `cbor:"19,keyasint"` // tells a node from one that runs on a copy of its data folder
 }
 
 var reportMethod = peer.Method[struct{}, report]{Name: "report"}
 
 func (n *Node) report() report {
 	state := report{
-		Node: n.self, Version: n.config.Version, Commands: fsm.Version, InCluster: n.InCluster(), NonVoter: n.config.NonVoter,
+		Node: n.self, Process: n.process, Version: n.config.Version, Commands: fsm.Version, InCluster: n.InCluster(), NonVoter: n.config.NonVoter,
 		Role: raft.Shutdown, Leading: n.Leading(), Leaderless: n.leaderless(), Term: n.term(),
 		Applied: n.config.Machine.AppliedIndex(), Links: n.config.Machine.Links(),
 		Ready: n.Ready() == nil, CaughtUp: n.readiness.caughtUp(), DiskLow: n.config.DiskLow(), Clock: time.Now().UnixMilli(),
@@ -59,4 +61,11 @@ func (n *Node) termAt(index uint64) uint64 {
 	var entry raft.Log
 	_ = n.log.GetLog(index, &entry) // A missing entry has term 0, which makes the node look like the worst candidate.
 	return entry.Term
+}
+
+// probe asks for a report afresh.
+func (n *Node) probe(ctx context.Context, node peer.Target) (report, error) {
+	ctx, cancel := context.WithTimeout(ctx, raftTimeout)
+	defer cancel()
+	return reportMethod.Call(ctx, n.network, node, struct{}{})
 }

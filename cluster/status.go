@@ -24,7 +24,7 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 			if m.ID == n.self.ID {
 				reports[i] = n.report()
 			} else {
-				reports[i], err = reportMethod.Call(ctx, n.network, m.Target, struct{}{})
+				reports[i], err = n.probe(ctx, m.Target)
 			}
 			state := reports[i]
 			status.Nodes[i] = client.NodeStatus{

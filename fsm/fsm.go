@@ -152,7 +152,7 @@ func (m *Machine) Copy() (io.ReadCloser, error) { return m.store.Copy() }
 
 // Install replaces the state with a copy, unless it is as far already. It is safe at any moment: a copy holds only
 // committed entries, and Apply skips those.
-func (m *Machine) Install(from io.Reader) error {
+func (m *Machine) Install(from io.Reader, beforeReplacing func(index uint64) error) error {
 	staged, err := m.store.Stage(from)
 	if err != nil {
 		return fmt.Errorf("receive copy: %w", err)
@@ -163,6 +163,9 @@ func (m *Machine) Install(from io.Reader) error {
 	defer m.changing.Unlock()
 	if staged.State.AppliedIndex <= m.AppliedIndex() {
 		return nil
+	}
+	if err := beforeReplacing(staged.State.AppliedIndex); err != nil {
+		return err
 	}
 	replaceErr := m.store.Replace(staged)
 	// A failure may have come before or after the rename, so the database says which of the two it is.

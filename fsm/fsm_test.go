@@ -72,6 +72,8 @@ func run[R any](r *replica, request fsm.Request, now link.Time, command fsm.Comm
 	return value
 }
 
+func proceed(uint64) error { return nil }
+
 func create(claims ...fsm.Claim) fsm.Create { return fsm.Create{Claims: claims} }
 
 func TestRepeatedRequestGetsItsFirstResult(t *testing.T) {
@@ -131,7 +133,7 @@ func TestInstallNeverGoesBack(t *testing.T) {
 	for _, pair := range [][2]*replica{{behind, ahead}, {ahead, behind}} {
 		archive, err := pair[0].Copy()
 		require.NoError(t, err)
-		require.NoError(t, pair[1].Install(archive))
+		require.NoError(t, pair[1].Install(archive, proceed))
 		require.NoError(t, archive.Close())
 		assert.Equal(t, "u", pair[1].link("a").URL)
 		assert.EqualValues(t, 2, pair[1].AppliedIndex())

@@ -162,7 +162,7 @@ func (s *simulation) InstallCopy(t *rapid.T) {
 	archive, err := s.leader.Copy()
 	require.NoError(t, err)
 	defer archive.Close()
-	require.NoError(t, s.follower.Install(archive))
+	require.NoError(t, s.follower.Install(archive, proceed))
 	s.compare(t, s.follower)
 }
 

@@ -65,7 +65,7 @@ func (c *benchCommand) run(command *cobra.Command) error {
 	if len(c.servers) > 0 {
 		workload.Servers = c.servers
 	}
-	if err := checkWritable(c.logPath, c.plotPath); err != nil {
+	if err := errors.Join(checkWritable(c.logPath), checkWritable(c.plotPath)); err != nil {
 		return err
 	}
 
@@ -83,18 +83,6 @@ func (c *benchCommand) run(command *cobra.Command) error {
 		return fmt.Errorf("%d requests failed; are the records loaded? skiff dataset --records %d | skiff import -", report.Failed, workload.Records)
 	case report.Failed > 0:
 		return fmt.Errorf("%d requests failed", report.Failed)
-	}
-	return nil
-}
-
-// checkWritable finds a bad path before the run, whose results it would otherwise lose.
-func checkWritable(paths ...string) error {
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return path == "" }) {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, resultMode)
-		if err != nil {
-			return err
-		}
-		_ = file.Close()
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ func isLoopback(address string) bool {
 // withAdvice adds what to do next to the failures that a first try often meets.
 func withAdvice(err error) error {
 	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status == http.StatusUnauthorized {
-		return fmt.Errorf("%w: set SKIFF_KEY to it, or run this where the node runs, with its --data", err)
+		return fmt.Errorf("%w: set SKIFF_KEY; a founding node that was given no key keeps the one it made in its data folder, as admin.key", err)
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return fmt.Errorf("%w\nIs Skiff running? --server names the web address of a node", err)

@@ -19,6 +19,9 @@ import (
 // importRetry carries an import across a restart of the whole cluster.
 const importRetry = 30 * time.Second
 
+const expiryAdvice = "To load them anyway, pass --expires never or a lifetime such as --expires 5y; " +
+	"if the times say when the links were made, pass --time-column created."
+
 type importCommand struct {
 	connection
 	options    importer.Options
@@ -60,6 +63,9 @@ func (c *importCommand) run(command *cobra.Command, path string) error {
 		return err
 	}
 	defer file.Close()
+	if err := checkWritable(c.options.RejectsPath); err != nil {
+		return fmt.Errorf("%w; --rejects chooses the file for rows that are not stored", err)
+	}
 	cluster, err := c.connect(command)
 	if err != nil {
 		return err
@@ -76,7 +82,7 @@ func (c *importCommand) run(command *cobra.Command, path string) error {
 	started := time.Now()
 	summary, err := importer.Run(command.Context(), cluster, io.TeeReader(file, bar), c.options)
 	if _ = bar.Clear(); err != nil && storing {
-		return fmt.Errorf("the import stopped with %d links stored, and running it again is safe: %w", summary.Imported, err)
+		return fmt.Errorf("the import stopped with at least %d links stored, and running it again is safe: %w", summary.Imported, err)
 	} else if err != nil {
 		return err
 	}
@@ -105,7 +111,7 @@ func (c *importCommand) completeOptions(path string) (err error) {
 // open gives the input, and its size or -1.
 func (c *importCommand) open(command *cobra.Command, path string) (io.ReadCloser, int64, error) {
 	if path == "-" {
-		return io.NopCloser(command.InOrStdin()), -1, nil
+		return readUntilDone(command.Context(), command.InOrStdin()), -1, nil
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -144,13 +150,16 @@ func (c *importCommand) report(command *cobra.Command, s importer.Summary, took 
 
 	if s.Rejected() > 0 {
 		tell(command, "The rows that were not stored are in %s, with the reasons.", c.options.RejectsPath)
+	} else if _, err := os.Stat(c.options.RejectsPath); err == nil {
+		tell(command, "No row was rejected; %s is from an earlier run.", c.options.RejectsPath)
 	}
 	switch {
 	case rows == 0:
 		tell(command, "The file has no rows.")
 	case s.Expired > 0 && s.Expired == rows-s.Invalid:
-		tell(command, "Every row has expired. To load them anyway, pass --expires never or a lifetime such as --expires 5y; "+
-			"if the times say when the links were made, pass --time-column created.")
+		tell(command, "Every row has expired. %s", expiryAdvice)
+	case s.Expired > 0 && s.Imported == 0:
+		tell(command, "Every row that is not stored yet has expired. %s", expiryAdvice)
 	}
 	if s.Invalid > 0 {
 		return fmt.Errorf("%d of the rows could not be read; %s", s.Invalid, s.FirstInvalid)

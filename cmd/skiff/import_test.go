@@ -37,6 +37,9 @@ func TestImport(t *testing.T) {
 	follower.RequireServes("old", "https://example.com/old")
 	follower.RequireServes("good", "https://example.com/good")
 
+	s.write("partly.csv", "old,2020-01-01,https://example.com/old\nolder,2019-01-01,u\n")
+	assert.Contains(t, s.run("import", "partly.csv").stderr, "--expires")
+	s.fail("--rejects chooses", "import", "links.csv", "--rejects", "absent/rejects.csv")
 	s.fail("would overwrite", "import", "mixed.csv", "--rejects", "./mixed.csv")
 	s.variables = []string{server, "SKIFF_SECRET=" + testcluster.Secret}
 	s.fail("SKIFF_KEY", "import", "links.csv")

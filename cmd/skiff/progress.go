@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"io"
 	"os"
 	"strings"
@@ -39,17 +38,4 @@ func newBar(command *cobra.Command, task string, total int64, options ...progres
 		}()
 	}
 	return bar
-}
-
-// interruptible makes a long write stop at Ctrl-C.
-type interruptible struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (w interruptible) Write(p []byte) (int, error) {
-	if err := context.Cause(w.ctx); err != nil {
-		return 0, err
-	}
-	return w.to.Write(p)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	pollInterval = 100 * time.Millisecond
+	pollInterval = 250 * time.Millisecond
 	startTimeout = time.Minute
 )
 

@@ -48,10 +48,10 @@ type Network struct {
 	serving  sync.WaitGroup
 	refusals rate.Sometimes
 
-	mu        sync.Mutex
-	open      map[*Conn]struct{}
-	idle      map[ID][]*Conn
-	addresses map[ID]string // what each node last advertised, which is newer than what the log says
+	mu    sync.Mutex
+	open  map[*Conn]struct{}
+	idle  map[ID][]*Conn
+	hints map[ID]hint
 }
 
 // NewNetwork returns a Network that can call at once, and answers once Serve is called.
@@ -63,7 +63,7 @@ func NewNetwork(config Config) (*Network, error) {
 	n := &Network{
 		config: config, tls: secured, refusals: rate.Sometimes{Interval: 5 * time.Second},
 		streams: map[Purpose]StreamHandler{}, methods: map[string]methodHandler{},
-		open: map[*Conn]struct{}{}, idle: map[ID][]*Conn{}, addresses: map[ID]string{},
+		open: map[*Conn]struct{}{}, idle: map[ID][]*Conn{}, hints: map[ID]hint{},
 	}
 	n.life, n.end = context.WithCancel(context.Background())
 	n.HandleStream(purposeCalls, n.serveCalls)
@@ -104,23 +104,8 @@ func (n *Network) accept(raw net.Conn) {
 		return
 	}
 	_ = raw.SetDeadline(time.Time{})
-	n.learnAddress(conn.Remote)
+	n.learnHint(conn.Remote)
 	handler(conn, caller.Cluster)
-}
-
-// Dial opens a stream to a node.
-func (n *Network) Dial(ctx context.Context, to Target, purpose Purpose) (*Conn, error) {
-	address := n.Address(to)
-	raw, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	conn := n.track(raw, tls.Client(raw, n.tls))
-	if err := conn.under(ctx, func() error { return n.greet(conn, to.ID, purpose) }); err != nil {
-		return nil, fmt.Errorf("peer %s: %w", address, err)
-	}
-	n.learnAddress(conn.Remote)
-	return conn, nil
 }
 
 // under runs an exchange, and closes the connection if that fails or the context ends first.
@@ -134,22 +119,6 @@ func (c *Conn) under(ctx context.Context, exchange func() error) error {
 		_ = c.Close()
 	}
 	return err
-}
-
-// Address is where the node was last known to listen.
-func (n *Network) Address(node Target) string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if address, known := n.addresses[node.ID]; known {
-		return address
-	}
-	return node.Address
-}
-
-func (n *Network) learnAddress(node Target) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.addresses[node.ID] = node.Address
 }
 
 func (n *Network) track(raw net.Conn, secured *tls.Conn) *Conn {

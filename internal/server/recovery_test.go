@@ -74,3 +74,42 @@ func TestHalfADataFolderIsRefused(t *testing.T) {
 	n.Start()
 	n.Shorten("whole again")
 }
+
+func TestLogThatIsOlderThanTheDatabaseIsRefused(t *testing.T) {
+	n := testcluster.Start(t, 1).Nodes[0]
+	n.Stop()
+	old, err := os.ReadFile(n.Settings.Data.RaftLog())
+	require.NoError(t, err)
+	n.Start()
+	n.Shorten("later")
+	n.Stop()
+	require.NoError(t, os.WriteFile(n.Settings.Data.RaftLog(), old, 0o600))
+	require.ErrorContains(t, n.TryStart(), "older than the database")
+}
+
+func TestCopyOfARunningNodesFolderIsRefused(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	original := c.Others(c.Settle())[0]
+	twin := c.Add(func(s *server.Settings) { s.ID = original.Settings.ID })
+	original.Stop()
+	require.NoError(t, os.CopyFS(string(twin.Settings.Data), os.DirFS(string(original.Settings.Data))))
+	original.Start()
+	c.Settle()
+
+	twin.Start()
+	require.ErrorContains(t, failure(t, twin), "copy of a running node's")
+	original.RequireServes(original.Shorten("undisturbed"), "undisturbed")
+}
+
+func TestWrongAdvertisedAddressDoesNotCutAMemberOff(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	n := c.Others(c.Settle())[0]
+	n.Stop()
+	n.Settings.Advertise = c.Address()
+	n.Start()
+	n.Shorten("still heard")
+	c.Settle()
+	status, err := n.Client().ClusterStatus(t.Context())
+	require.NoError(t, err)
+	assert.NotContains(t, fmt.Sprint(status), n.Settings.Advertise)
+}

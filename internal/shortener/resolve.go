@@ -1,6 +1,9 @@
 package shortener
 
 import (
+	"errors"
+
+	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/link"
 )
@@ -26,7 +29,7 @@ func (s *Service) Resolve(alias string) (link.Link, error) {
 	for _, spelling := range spellings {
 		answer, err := s.questions.Do(fsm.Question{Alias: spelling}, 0)
 		switch {
-		case err != nil && heldAsExpired:
+		case heldAsExpired && errors.Is(err, cluster.ErrNoQuorum):
 			return link.Link{}, ErrNotFound // A renewal may have been missed, but this is the best that the node knows.
 		case err != nil:
 			return link.Link{}, err
