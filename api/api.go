@@ -6,9 +6,11 @@ package api
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/pprof"
+	"sync"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,12 +28,18 @@ type Cluster interface {
 	Status(context.Context) client.ClusterStatus
 	Bootstrap() error
 	Join(ctx context.Context, peer string) error
+	Remove(ctx context.Context, id string) error
+	Transfer(ctx context.Context, id string) error
+	Verify(context.Context) (client.Verification, error)
+	CatchUp(context.Context) error
 }
 
 // Config is what the handlers work with.
 type Config struct {
 	Links   *shortener.Service
 	Cluster Cluster
+	// Copy gives the database as a backup.
+	Copy func() (io.ReadCloser, error)
 	// OperatorToken is accepted from holders of the cluster secret.
 	OperatorToken string
 	// FoundingKey is the admin key that the node was started with, if any. It is accepted while there is no cluster.
@@ -52,6 +60,7 @@ type api struct {
 	Config
 	durations *prometheus.HistogramVec
 	origins   *http.CrossOriginProtection
+	backingUp sync.Mutex
 }
 
 // New builds the handlers.

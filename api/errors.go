@@ -34,6 +34,8 @@ var statuses = []struct {
 	{cluster.ErrNoQuorum, http.StatusServiceUnavailable},
 	{cluster.ErrOverloaded, http.StatusServiceUnavailable},
 	{cluster.ErrDiskLow, http.StatusServiceUnavailable},
+	{cluster.ErrBehind, http.StatusServiceUnavailable},
+	{errBackupRunning, http.StatusServiceUnavailable},
 	{batch.ErrFull, http.StatusServiceUnavailable},
 }
 

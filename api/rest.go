@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/shortener"
@@ -25,6 +26,10 @@ func (a *api) restRoutes() []restRoute {
 		{http.MethodGet, "cluster", "cluster_status", endpoint(a, a.allowOperator, a.clusterStatus)},
 		{http.MethodPost, "cluster/bootstrap", "cluster_bootstrap", endpoint(a, a.allowOperator, a.bootstrap)},
 		{http.MethodPost, "cluster/join", "cluster_join", endpoint(a, a.allowOperator, a.join)},
+		{http.MethodPost, "cluster/remove", "cluster_remove", endpoint(a, a.allowOperator, a.remove)},
+		{http.MethodPost, "cluster/transfer", "cluster_transfer", endpoint(a, a.allowOperator, a.transfer)},
+		{http.MethodPost, "cluster/verify", "cluster_verify", unhurried(endpoint(a, a.allowOperator, a.verify))},
+		{http.MethodGet, "backup", "backup", unhurried(a.backup)},
 		{http.MethodPost, "import", "import", endpoint(a, a.allowAdmin, a.importLinks)},
 	}
 }
@@ -44,6 +49,16 @@ func endpoint[In, Out any](a *api, allow func(*http.Request) error, serve func(*
 			return a.writeProblem(w, err)
 		}
 		return writeJSON(w, http.StatusOK, "application/json", out)
+	}
+}
+
+// longestRequest is for work whose time grows with the database.
+const longestRequest = 6 * time.Hour
+
+func unhurried(handle handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) int {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(longestRequest)) // Only a closed connection refuses.
+		return handle(w, r)
 	}
 }
 

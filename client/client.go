@@ -96,11 +96,11 @@ func call[In, Out any](ctx context.Context, c *Client, r request, in *In) (out O
 			return out, err
 		}
 	}
-	err = c.do(ctx, r, func(body io.Reader) error { return json.NewDecoder(body).Decode(&out) })
+	err = c.do(ctx, r, func(response *http.Response) error { return json.NewDecoder(response.Body).Decode(&out) })
 	return out, err
 }
 
-func (c *Client) do(ctx context.Context, r request, read func(io.Reader) error) error {
+func (c *Client) do(ctx context.Context, r request, read func(*http.Response) error) error {
 	giveUp := time.Now().Add(c.config.RetryFor)
 	for {
 		var failures []error
@@ -132,7 +132,7 @@ func worthRetrying(err error) bool {
 	return err != nil
 }
 
-func (c *Client) try(ctx context.Context, server string, r request, read func(io.Reader) error) error {
+func (c *Client) try(ctx context.Context, server string, r request, read func(*http.Response) error) error {
 	if r.patience > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, r.patience)
@@ -158,7 +158,7 @@ func (c *Client) try(ctx context.Context, server string, r request, read func(io
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusOK {
-		return read(response.Body)
+		return read(response)
 	}
 	problem := &Problem{Status: response.StatusCode}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Detail == "" {

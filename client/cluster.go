@@ -27,6 +27,8 @@ type NodeStatus struct {
 	Ready     bool   `json:"ready"`
 	// CaughtUp means less than a second behind the leader.
 	CaughtUp bool `json:"caught_up"`
+	// Halted means that the node has left Raft after a fault, which Problem names.
+	Halted bool `json:"halted,omitempty"`
 	// Joining means that the node will get its vote once it has caught up.
 	Joining      bool   `json:"joining,omitempty"`
 	AppliedIndex uint64 `json:"applied_index"`
@@ -35,9 +37,35 @@ type NodeStatus struct {
 	Problem string `json:"problem,omitempty"`
 }
 
+// HasReached reports whether the node is ready, keeps up with the leader, and has applied the index.
+func (n NodeStatus) HasReached(index uint64) bool {
+	return n.Ready && n.CaughtUp && !n.Halted && n.AppliedIndex >= index
+}
+
 // JoinRequest names a member of the cluster to join.
 type JoinRequest struct {
 	Peer string `json:"peer"`
+}
+
+// NodeRequest names a member by its id.
+type NodeRequest struct {
+	ID string `json:"id,omitempty"`
+}
+
+// Verification compares the replicas at one index of the log.
+type Verification struct {
+	Index uint64 `json:"index"`
+	// Identical means that every member was checked, and all agree.
+	Identical bool              `json:"identical"`
+	Nodes     []ReplicaChecksum `json:"nodes"`
+}
+
+// ReplicaChecksum sums up one member's database, or has the Problem that kept it from that.
+type ReplicaChecksum struct {
+	ID       string `json:"id"`
+	Checksum string `json:"checksum,omitempty"`
+	Links    int64  `json:"links"`
+	Problem  string `json:"problem,omitempty"`
 }
 
 // ClusterStatus needs no quorum.
@@ -53,6 +81,21 @@ func (c *Client) Bootstrap(ctx context.Context) (ClusterStatus, error) {
 // Join tells a waiting node to join the cluster of the node with that peer address.
 func (c *Client) Join(ctx context.Context, peer string) (ClusterStatus, error) {
 	return changeCluster(ctx, c, "join", JoinRequest{Peer: peer})
+}
+
+// Remove takes a node out of the cluster. If it is running, it stops.
+func (c *Client) Remove(ctx context.Context, id string) (ClusterStatus, error) {
+	return changeCluster(ctx, c, "remove", NodeRequest{ID: id})
+}
+
+// Transfer makes a node the leader; with an empty id, any other than the present one.
+func (c *Client) Transfer(ctx context.Context, id string) (ClusterStatus, error) {
+	return changeCluster(ctx, c, "transfer", NodeRequest{ID: id})
+}
+
+// Verify has every node read its whole database, which takes some seconds for each million links.
+func (c *Client) Verify(ctx context.Context) (Verification, error) {
+	return call[struct{}, Verification](ctx, c, request{method: http.MethodPost, path: "cluster/verify"}, nil)
 }
 
 func changeCluster[In any](ctx context.Context, c *Client, action string, in In) (ClusterStatus, error) {

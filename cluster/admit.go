@@ -42,6 +42,9 @@ func (n *Node) place(ctx context.Context, request joinRequest) error {
 		if err := n.checkQuorumWithout(current); err != nil {
 			return err
 		}
+		if node.ID == n.self.ID {
+			return n.handOver(ctx, "")
+		}
 		return n.reconfigure(ctx, "took a node's vote", node, r.DemoteVoter(id, 0, raftTimeout))
 	case !current.voter && !request.NonVoter && request.CaughtUp:
 		return n.reconfigure(ctx, "gave a node a vote", node, r.AddVoter(id, address, 0, raftTimeout))
@@ -102,7 +105,11 @@ func (n *Node) removeMember(ctx context.Context, m member) error {
 
 // checkQuorumWithout guards against a change that takes effect at once and could then never be committed.
 func (n *Node) checkQuorumWithout(m member) error {
-	if !n.members().without(m.ID).majority(n.reaches) {
+	rest := n.members().without(m.ID)
+	if _, hasVoter := rest.find(func(m member) bool { return m.voter }); !hasVoter {
+		return fmt.Errorf("%w: %s is the only voter", ErrRefused, m.ID.Name())
+	}
+	if !rest.majority(n.canVote) {
 		return fmt.Errorf("%w: without %s, no majority of the voters would be reachable", ErrRefused, m.ID.Name())
 	}
 	return nil
@@ -115,3 +122,5 @@ func (n *Node) reconfigure(ctx context.Context, done string, node peer.Target, c
 	n.logger.Info(done, "node", node.ID.Name(), "address", node.Address)
 	return nil
 }
+
+func (n *Node) canVote(id peer.ID) bool { return n.reaches(id) && n.peers.last(id).Halted == "" }

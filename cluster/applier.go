@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/crashpoint"
 	"github.com/skiff/skiff/internal/notify"
 )
 
@@ -23,6 +24,8 @@ type applier struct {
 
 	stopped    bool          // only Raft's goroutine for the state machine uses it
 	term       atomic.Uint64 // of the last entry applied
+	passed     atomic.Uint64 // its index, once any view there is open
+	views      views
 	progressed notify.Signal
 }
 
@@ -34,29 +37,49 @@ type applied struct {
 
 func (a *applier) Apply(entry *raft.Log) any { return a.ApplyBatch([]*raft.Log{entry})[0] }
 
-// ApplyBatch passes on changes of membership too, without their data, so that the applied index covers them.
+// ApplyBatch ends a transaction at each mark, so that a view can be opened at exactly that index.
 func (a *applier) ApplyBatch(logs []*raft.Log) []any {
-	entries := make([]fsm.Entry, len(logs))
+	responses := make([]any, 0, len(logs))
+	var entries []fsm.Entry
 	for i, log := range logs {
-		entries[i].Index = log.Index
-		if log.Type == raft.LogCommand {
-			entries[i].Data = log.Data
+		entries = append(entries, entryOf(log))
+		marked := string(log.Extensions) == verifyMark
+		if !marked && i < len(logs)-1 {
+			continue
 		}
-	}
-	results, err := a.apply(entries)
-	responses := make([]any, len(logs))
-	for i := range responses {
-		if err != nil {
-			responses[i] = applied{err: err}
-		} else {
-			responses[i] = applied{result: results[i]}
+		results, err := a.apply(entries)
+		for j := range entries {
+			if err != nil {
+				responses = append(responses, applied{err: err})
+			} else {
+				responses = append(responses, applied{result: results[j]})
+			}
 		}
-	}
-	if err == nil {
-		a.term.Store(logs[len(logs)-1].Term)
-		a.progressed.Fire()
+		if entries = nil; err == nil {
+			a.finish(log, marked)
+		}
 	}
 	return responses
+}
+
+// entryOf passes on a change of membership too, without its data, so that the applied index covers it.
+func entryOf(log *raft.Log) fsm.Entry {
+	if log.Type != raft.LogCommand {
+		return fsm.Entry{Index: log.Index}
+	}
+	return fsm.Entry{Index: log.Index, Data: log.Data}
+}
+
+func (a *applier) finish(last *raft.Log, marked bool) {
+	if marked {
+		// If this fails, whoever asks for the view is told that there is none.
+		if view, err := a.machine.View(); err == nil {
+			a.views.keep(view)
+		}
+	}
+	a.term.Store(last.Term)
+	a.passed.Store(last.Index)
+	a.progressed.Fire()
 }
 
 // apply never goes past an entry that failed, although Raft has more queued.
@@ -81,7 +104,10 @@ func (a *applier) Snapshot() (raft.FSMSnapshot, error) {
 }
 
 // Restore has nothing to do: acceptCopy has installed the database before Raft hears of a snapshot.
-func (a *applier) Restore(io.ReadCloser) error { return nil }
+func (a *applier) Restore(io.ReadCloser) error {
+	crashpoint.Reach(crashpoint.SnapshotNoted)
+	return nil
+}
 
 type emptySnapshot struct{}
 

@@ -11,6 +11,9 @@ const (
 	DefaultSegmentBytes = 32 << 20
 	// maxHeldSegments bounds how far the log grows for the sake of a follower that is catching up.
 	maxHeldSegments = 16
+	// minKeptEntries is more than a deposed leader can have appended in vain. Raft would reject a snapshot's
+	// successor for ever on a follower whose own, wrong entries reach past the snapshot.
+	minKeptEntries = maxLeaderBacklog + maxAppendEntries
 )
 
 // compact takes a snapshot after each segment of the log, and deletes the log before the snapshot before it.
@@ -28,8 +31,8 @@ func (n *Node) compact() {
 	err := awaitFuture(n.life, r.Snapshot())
 	if err == nil {
 		n.log.appendedBytes.Add(-appended)
-		// The entry at the cut stays, because Raft needs its term to send the one after it.
-		err = n.log.trimThrough(max(previous, 1) - 1)
+		keepFrom := min(previous, max(n.identity.get().snapshotIndex(), minKeptEntries)-minKeptEntries)
+		err = n.log.trimThrough(max(keepFrom, 1) - 1)
 	}
 	if err != nil && !errors.Is(err, raft.ErrNothingNewToSnapshot) && n.life.Err() == nil {
 		n.logger.Warn("could not trim the Raft log", "error", err)

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/store"
 )
 
 // Config is what a node is started with.
@@ -57,6 +58,7 @@ type StateMachine interface {
 	AppliedIndex() uint64
 	Links() int64
 	Sync() error
+	View() (*store.View, error)
 	Copy() (io.ReadCloser, error)
 	Install(from io.Reader, beforeReplacing func(index uint64) error) error
 }
@@ -90,7 +92,7 @@ const (
 	maxAppendEntries = 32
 	maxAppendBytes   = 2 << 20
 	// maxLeaderBacklog is how many entries the leader appends beyond those it has applied.
-	maxLeaderBacklog = 128
+	maxLeaderBacklog = 64
 	// maxFollowerBacklog is how many committed entries a follower lets wait before it slows the leader down.
 	maxFollowerBacklog = 32
 )

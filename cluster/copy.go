@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/skiff/skiff/internal/crashpoint"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -34,6 +35,8 @@ func (n *Node) sendCopy(ctx context.Context, follower peer.Target, index uint64)
 
 	n.logger.Info("sending a copy of the database", "to", follower.ID.Name())
 	started := time.Now()
+	ctx, cancel := n.whileReachable(ctx, follower.ID)
+	defer cancel()
 	defer n.transport.progress.holdLog(follower.ID, index)()
 	archive, err := n.config.Machine.Copy()
 	if err == nil {
@@ -82,6 +85,7 @@ func (n *Node) acceptCopy(conn *peer.Conn, cluster string) {
 		_, _ = io.WriteString(stream, err.Error())
 		return
 	}
+	crashpoint.Reach(crashpoint.CopyInstalled)
 	n.applier.progressed.Fire()
 	n.logger.Info("installed a copy of the database", "index", n.config.Machine.AppliedIndex())
 }

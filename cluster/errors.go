@@ -8,6 +8,8 @@ import (
 var (
 	// ErrNoQuorum means that no leader answered in time. A write that ends so may still take effect.
 	ErrNoQuorum = errors.New("the cluster has no quorum")
+	// ErrBehind means that this node could not catch up in time.
+	ErrBehind = errors.New("this node is still catching up")
 	// ErrOverloaded refuses a write because too many are waiting to be applied.
 	ErrOverloaded = errors.New("the cluster is overloaded")
 	// ErrDiskLow refuses a write that would use up the reserve of free space.

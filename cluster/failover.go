@@ -13,8 +13,24 @@ import (
 // So the nodes also watch each other, and when a majority has no leader, the best placed of them stands at once.
 // This only starts an election sooner: Raft's rules decide it, and its timers remain for when this does not work.
 
-// electionPause keeps a node whose election failed from disturbing the next one.
+// electionPause gives an election time to finish before a node disturbs it with another.
 const electionPause = time.Second
+
+// election is the one under way, as far as this node can tell. Only Node.review uses it.
+type election struct {
+	term  uint64
+	began time.Time // zero once there is a leader
+}
+
+func (e *election) observe(term uint64, leaderless bool) {
+	switch {
+	case !leaderless:
+		e.began = time.Time{}
+	case term != e.term && e.term != 0:
+		e.began = time.Now()
+	}
+	e.term = term
+}
 
 // leaderless reports whether this node knows no leader, or has seen the one it knows die, hang or resign.
 func (n *Node) leaderless() bool {
@@ -25,16 +41,18 @@ func (n *Node) leaderless() bool {
 	seen, lastContact := n.peers.last(leader.ID), n.raft.Load().LastContact()
 	switch {
 	case seen.failure != nil:
-		return time.Since(lastContact) > 2*tick
+		// A leader that sends but can't be called is as little use as a dead one: no write reaches it.
+		return time.Since(lastContact) > 2*tick || time.Since(seen.asked) > silenceLimit+3*tick
 	case seen.asked.After(lastContact):
-		return seen.Role != raft.Leader
+		return seen.Role != raft.Leader || seen.Alone
 	}
 	return false
 }
 
 func (n *Node) considerElection() {
-	members := n.members()
-	if self, _ := members.withID(n.self.ID); !self.voter || !n.leaderless() || time.Since(n.transport.stood) < electionPause {
+	members, leaderless := n.members(), n.leaderless()
+	n.election.observe(n.term(), leaderless)
+	if self, _ := members.withID(n.self.ID); !self.voter || !leaderless || time.Since(n.election.began) < electionPause {
 		return
 	}
 	reports := map[peer.ID]report{n.self.ID: n.report()}
@@ -44,6 +62,7 @@ func (n *Node) considerElection() {
 		}
 	}
 	if shouldStand(n.self.ID, members, reports) {
+		n.election.began = time.Now()
 		n.transport.standForElection()
 	}
 }
@@ -53,8 +72,7 @@ func (n *Node) considerElection() {
 func shouldStand(self peer.ID, members membership, reports map[peer.ID]report) bool {
 	electable := func(id peer.ID) bool {
 		candidate := reports[id]
-		// Raft ignores the prompt on a node that is a candidate already.
-		return candidate.Role == raft.Follower && candidate.LastIndex > 0 && candidate.Leaderless && members.majority(func(id peer.ID) bool {
+		return candidate.canStand() && members.majority(func(id peer.ID) bool {
 			voter, heard := reports[id]
 			// A founder starts Raft when it is first asked for its vote.
 			return heard && voter.Leaderless && (voter.Role != raft.Shutdown || !voter.InCluster) &&
@@ -62,16 +80,20 @@ func shouldStand(self peer.ID, members membership, reports map[peer.ID]report) b
 		})
 	}
 	for id, other := range reports {
-		if other.Role == raft.Leader && other.Term >= reports[self].Term || id < self && electable(id) {
+		if other.Role == raft.Leader && !other.Alone && other.Term >= reports[self].Term || id < self && electable(id) {
 			return false
 		}
 	}
 	return electable(self)
 }
 
+// canStand is false for a node that is a candidate already, as Raft would ignore the prompt.
+func (r report) canStand() bool {
+	return r.Role == raft.Follower && r.Leaderless && r.LastIndex > 0 && !r.Leaving && !r.Alone
+}
+
 // standForElection gives Raft the message with which a leader hands over.
 func (t *transport) standForElection() {
-	t.stood = time.Now()
 	t.deliver(raft.RPC{
 		Command:  &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}},
 		RespChan: make(chan raft.RPCResponse, 1),

@@ -24,6 +24,7 @@ func TestAtMostOneNodeStands(t *testing.T) {
 		"later term":            {map[peer.ID]report{"b": orphan(raft.Follower, 1, 9), "c": follower}, []peer.ID{"c"}},
 		"already a candidate":   {map[peer.ID]report{"b": orphan(raft.Candidate, 2, 5), "c": follower}, []peer.ID{"c"}},
 		"founding":              {map[peer.ID]report{"a": follower, "b": {Role: raft.Shutdown, Leaderless: true}}, []peer.ID{"a"}},
+		"leader can't call out": {map[peer.ID]report{"a": {Role: raft.Leader, Term: 2, Alone: true}, "b": follower, "c": follower}, []peer.ID{"b"}},
 		"alone":                 {map[peer.ID]report{"b": follower}, nil},
 		"other has left Raft":   {map[peer.ID]report{"b": follower, "c": orphan(raft.Shutdown, 0, 0)}, nil},
 		"other has a leader":    {map[peer.ID]report{"b": follower, "c": {InCluster: true, Role: raft.Follower}}, nil},

@@ -25,6 +25,8 @@ type identity struct {
 	// Established is set once the node has caught up as a member. From then on its data is worth serving alone, and
 	// being absent from the cluster means that it was removed.
 	Established bool `json:"established,omitempty"`
+	// Refound makes the next start found a new cluster around the database.
+	Refound bool `json:"refound,omitempty"`
 	// CopyIndex is that of the last copy received: the one way for the database to get ahead of the log.
 	CopyIndex uint64 `json:"copy_index,omitempty"`
 	// Snapshot describes the last point at which the database was made durable.
@@ -103,8 +105,6 @@ func (s *identityStore) claim(config Config) error {
 	secretHash := hex.EncodeToString(sum[:])
 
 	switch {
-	case config.Name != "" && !validName.MatchString(config.Name):
-		return fmt.Errorf("--id %q may only have letters, digits, dots, colons, hyphens and underscores", config.Name)
 	case id.Cluster == "" && applied > 0:
 		return errors.New("the data folder has a database but its Raft log is missing: " +
 			"empty the folder and start with --join, or keep its links with `skiff cluster recover`")

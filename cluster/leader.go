@@ -153,7 +153,7 @@ func (n *Node) cutOff() error {
 	case halted != nil:
 		return errors.New("this node has left it after a fault; see its log")
 	case n.life.Err() != nil:
-		return errors.New("this node is stopping")
+		return errLeaving
 	case !n.readiness.alone():
 		return nil
 	case len(n.members()) == 0:

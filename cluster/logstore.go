@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
+
+	"github.com/skiff/skiff/internal/crashpoint"
 )
 
 const (
@@ -79,6 +81,7 @@ func (s *logStore) closeGap(next uint64) error {
 	if err != nil || last == 0 || next <= last+1 {
 		return err
 	}
+	defer crashpoint.Reach(crashpoint.OldLogDiscarded)
 	return s.trimThrough(last)
 }
 

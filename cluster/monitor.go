@@ -122,3 +122,18 @@ func (n *Node) ClockAgrees() bool {
 		return id == n.self.ID || seen.reachable() && time.Until(theirs).Abs() < maxClockSkew
 	})
 }
+
+// whileReachable gives a context that ends once the member has not answered for a few seconds.
+func (n *Node) whileReachable(parent context.Context, id peer.ID) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(parent)
+	go func() {
+		for answered := time.Now(); notify.Pause(ctx, tick); {
+			if n.peers.reachable(id) {
+				answered = time.Now()
+			} else if time.Since(answered) > rpcTimeout {
+				cancel(errors.New("it does not answer"))
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}

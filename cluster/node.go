@@ -17,6 +17,7 @@ import (
 
 	"github.com/skiff/skiff/internal/notify"
 	"github.com/skiff/skiff/internal/peer"
+	"github.com/skiff/skiff/internal/store"
 )
 
 // Node is this process's membership of a cluster.
@@ -35,10 +36,13 @@ type Node struct {
 	readiness *readiness
 	seeds     atomic.Pointer[[]string]
 
-	entering sync.Mutex                // orders founding, joining and closing
-	raft     atomic.Pointer[raft.Raft] // nil until the node has a cluster
-	tenure   tenure
-	halted   atomic.Pointer[error]
+	entering      sync.Mutex                // orders founding, joining and closing
+	raft          atomic.Pointer[raft.Raft] // nil until the node has a cluster
+	tenure        tenure
+	halted        atomic.Pointer[error]
+	leaving       atomic.Bool
+	election      election
+	transferBegan atomic.Pointer[time.Time]
 
 	reconfiguring sync.Mutex // makes the leader decide on one change of membership at a time
 
@@ -52,6 +56,9 @@ type Node struct {
 
 // Open reads the node's log and identity. Nothing runs until Start, so that others can first add to Network.
 func Open(config Config) (_ *Node, err error) {
+	if config.Name != "" && !validName.MatchString(config.Name) {
+		return nil, fmt.Errorf("--id %q may only have letters, digits, dots, colons, hyphens and underscores", config.Name)
+	}
 	bolt, err := openBolt(config.LogPath)
 	if err != nil {
 		return nil, err
@@ -66,10 +73,15 @@ func Open(config Config) (_ *Node, err error) {
 	if n.identity, err = loadIdentity(bolt); err != nil {
 		return nil, err
 	}
-	if err = n.identity.claim(config); err != nil {
+	if n.log, err = newLogStore(bolt, n.halt); err != nil {
 		return nil, err
 	}
-	if n.log, err = newLogStore(bolt, n.halt); err != nil {
+	if n.identity.get().Refound {
+		if err = n.refound(); err != nil {
+			return nil, err
+		}
+	}
+	if err = n.identity.claim(config); err != nil {
 		return nil, err
 	}
 	n.self = peer.Target{ID: n.identity.get().ID, Address: config.Address}
@@ -82,7 +94,7 @@ func Open(config Config) (_ *Node, err error) {
 
 	n.life, n.end = context.WithCancel(context.Background())
 	n.seeds.Store(&config.Join)
-	n.applier = &applier{machine: config.Machine, fail: n.halt}
+	n.applier = &applier{machine: config.Machine, fail: n.halt, views: views{life: n.life, open: map[uint64]*store.View{}}}
 	n.peers = newMonitor(n.network, n.logger)
 	n.readiness = newReadiness(time.Now())
 	n.transport = newTransport(n)
@@ -100,6 +112,11 @@ func (n *Node) registerHandlers() {
 	joinMethod.Handle(n.network, n.serveJoin)
 	proposeCall.handle(n)
 	queryCall.handle(n)
+	indexCall.handle(n)
+	transferCall.handle(n)
+	removeCall.handle(n)
+	markCall.handle(n)
+	checksumMethod.Handle(n.network, n.serveChecksum)
 }
 
 // Start answers the peer port, and resumes, founds or looks for the node's cluster.
@@ -187,7 +204,9 @@ func (n *Node) halt(cause error) {
 	n.logger.Error("this node has left Raft and only serves the links that it holds; remove the cause and restart it",
 		"cause", cause)
 	if r := n.raft.Load(); r != nil {
-		r.Shutdown()
+		// Only the first call's future waits for Raft's goroutines.
+		stopping := r.Shutdown()
+		n.workers.Go(func() { _ = stopping.Error() })
 	}
 }
 

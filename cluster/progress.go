@@ -68,3 +68,11 @@ func (p *progress) lowest(counts func(followerProgress) bool) uint64 {
 	}
 	return lowest
 }
+
+// isKeepingUp reports whether a follower has just acknowledged entries that are within one request of the log's end.
+func (p *progress) isKeepingUp(id peer.ID, lastIndex uint64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	follower := p.followers[id]
+	return time.Since(follower.at) < 2*tick && follower.index+maxAppendEntries >= lastIndex
+}

@@ -2,9 +2,13 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/hashicorp/raft"
+
+	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -53,6 +57,9 @@ func (n *Node) serveProposal(ctx context.Context, p proposal) ([]byte, error) {
 	started := time.Now()
 	future := n.raft.Load().Apply(p.Entry, raftTimeout)
 	if err := awaitFuture(ctx, future); err != nil {
+		if errors.Is(err, raft.ErrLeadershipTransferInProgress) {
+			n.noteBlockedWrite()
+		}
 		return nil, tryAgain(err)
 	}
 	response := future.Response().(applied)
@@ -65,6 +72,9 @@ func (n *Node) serveProposal(ctx context.Context, p proposal) ([]byte, error) {
 
 func (n *Node) admit(ctx context.Context, p proposal) error {
 	r := n.raft.Load()
+	if err := n.checkVersion(fsm.VersionOf(p.Entry)); err != nil {
+		return err
+	}
 	if p.Class != Upkeep && n.diskLow() {
 		return fmt.Errorf("%w, so no links are made until there is more", ErrDiskLow)
 	}
@@ -92,4 +102,22 @@ func (n *Node) admit(ctx context.Context, p proposal) error {
 // diskLow reports whether this node, or so many that the rest are no majority, are down to their reserve.
 func (n *Node) diskLow() bool {
 	return n.config.DiskLow() || !n.members().majority(func(id peer.ID) bool { return !n.peers.last(id).DiskLow })
+}
+
+// checkVersion lets a new version of the commands into the log only once every member has announced it, for a member
+// that can't apply an entry has to leave Raft. Every release knows version 1.
+func (n *Node) checkVersion(needed int) error {
+	if needed <= 1 {
+		return nil
+	}
+	for _, m := range n.members() {
+		known := n.peers.last(m.ID).Commands
+		if m.ID == n.self.ID {
+			known = fsm.Version
+		}
+		if known < needed {
+			return fmt.Errorf("%w: this needs a newer Skiff on every node, and %s is down or not upgraded", ErrRefused, m.ID.Name())
+		}
+	}
+	return nil
 }

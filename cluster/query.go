@@ -20,6 +20,7 @@ type query struct {
 
 var (
 	queryCall  = leaderCall[query, []byte]{"query", (*Node).serveQuery}
+	indexCall  = leaderCall[witness, uint64]{"index", (*Node).serveIndex}
 	termMethod = peer.Method[struct{}, uint64]{Name: "term"}
 )
 
@@ -34,6 +35,20 @@ func (n *Node) serveQuery(ctx context.Context, q query) ([]byte, error) {
 		return nil, err
 	}
 	return n.config.Machine.Query(q.Questions)
+}
+
+// CatchUp returns once this node's own database holds every write acknowledged before the call.
+func (n *Node) CatchUp(ctx context.Context) error {
+	index, err := indexCall.do(ctx, n, func() witness { return witness{n.self.ID, n.term()} })
+	if err == nil && n.awaitApplied(ctx, index) != nil {
+		return ErrBehind
+	}
+	return err
+}
+
+func (n *Node) serveIndex(ctx context.Context, asker witness) (uint64, error) {
+	err := n.confirmCurrent(ctx, asker)
+	return n.config.Machine.AppliedIndex(), err
 }
 
 // confirmCurrent returns once this node's state machine is known to hold all that was committed before the call.

@@ -22,6 +22,7 @@ const (
 var (
 	errNeverCaughtUp = errors.New("this node has not caught up with a leader yet")
 	errLagging       = fmt.Errorf("this node is more than %v behind the leader", maxLag)
+	errLeaving       = errors.New("this node is stopping")
 	errNoCluster     = errors.New("this node is waiting to found or join a cluster")
 )
 
@@ -111,7 +112,10 @@ func (r *readiness) alone() bool {
 
 // Ready returns nil if a balancer should send requests to this node, and otherwise the reason why not.
 func (n *Node) Ready() error {
-	if !n.InCluster() {
+	switch {
+	case n.leaving.Load():
+		return errLeaving
+	case !n.InCluster():
 		return errNoCluster
 	}
 	return n.readiness.check()

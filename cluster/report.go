@@ -33,13 +33,16 @@ type report struct {
 	DiskLow  bool   `cbor:"17,keyasint"`
 	Clock    int64  `cbor:"18,keyasint"` // milliseconds since 1970
 	Process  string `cbor:"19,keyasint"` // tells a node from one that runs on a copy of its data folder
+	Leaving  bool   `cbor:"20,keyasint"`
+	Alone    bool   `cbor:"21,keyasint"` // no majority of the voters answers it
 }
 
 var reportMethod = peer.Method[struct{}, report]{Name: "report"}
 
 func (n *Node) report() report {
 	state := report{
-		Node: n.self, Process: n.process, Version: n.config.Version, Commands: fsm.Version, InCluster: n.InCluster(), NonVoter: n.config.NonVoter,
+		Node: n.self, Process: n.process, Leaving: n.leaving.Load(),
+		Alone: !n.members().majority(n.reaches), Version: n.config.Version, Commands: fsm.Version, InCluster: n.InCluster(), NonVoter: n.config.NonVoter,
 		Role: raft.Shutdown, Leading: n.Leading(), Leaderless: n.leaderless(), Term: n.term(),
 		Applied: n.config.Machine.AppliedIndex(), Links: n.config.Machine.Links(),
 		Ready: n.Ready() == nil, CaughtUp: n.readiness.caughtUp(), DiskLow: n.config.DiskLow(), Clock: time.Now().UnixMilli(),

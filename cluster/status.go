@@ -30,7 +30,7 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 			status.Nodes[i] = client.NodeStatus{
 				ID: m.ID.Name(), Address: m.Address, Version: state.Version, Voter: m.voter, Reachable: err == nil,
 				Ready: state.Ready, CaughtUp: state.CaughtUp, AppliedIndex: state.Applied, Links: state.Links,
-				Joining: err == nil && !m.voter && !state.NonVoter, Problem: problemOf(state, err),
+				Halted: state.Halted != "", Joining: err == nil && !m.voter && !state.NonVoter, Problem: problemOf(state, err),
 			}
 		})
 	}

@@ -30,7 +30,6 @@ type transport struct {
 	streams  *streamLayer
 	progress progress
 	inbox    chan raft.RPC
-	stood    time.Time // when this node last prompted an election
 }
 
 func newTransport(n *Node) *transport {

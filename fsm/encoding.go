@@ -69,6 +69,14 @@ func Encode[R any](request Request, now link.Time, command Command[R]) ([]byte, 
 	return append(entry, body...), err
 }
 
+// VersionOf is the version that a node must know to apply an entry.
+func VersionOf(entry []byte) int {
+	if len(entry) == 0 {
+		return 0
+	}
+	return int(entry[0])
+}
+
 type header struct {
 	kind    kind
 	request Request
@@ -76,7 +84,7 @@ type header struct {
 }
 
 func decodeHeader(entry []byte) (h header, body []byte, err error) {
-	if len(entry) > 0 && entry[0] > Version {
+	if VersionOf(entry) > Version {
 		return h, nil, fmt.Errorf("the command has version %d and this node knows up to %d: upgrade Skiff", entry[0], Version)
 	}
 	if len(entry) < headerSize {

@@ -147,6 +147,9 @@ func (a *application) runOnce(entry []byte) ([]byte, error) {
 // Sync makes all that has been applied durable, so that the log before it may go.
 func (m *Machine) Sync() error { return m.store.Sync() }
 
+// View opens the state as it is now, to be summed up while Apply goes on.
+func (m *Machine) View() (*store.View, error) { return m.store.View() }
+
 // Copy returns the whole state, for Install on another node.
 func (m *Machine) Copy() (io.ReadCloser, error) { return m.store.Copy() }
 

@@ -93,7 +93,7 @@ start_nodes() {
 		if $event_logs; then event_log=$logs/server-$n.log; fi
 		"$skiff" serve --id "node$n" --data "$data/node$n" --event-log "$event_log" \
 			--listen "$(address 8080 $n)" --plain-listen "$(address 8000 $n)" --peer-listen "$(address 7420 $n)" \
-			--join "$(addresses 7420)" --bootstrap-expect 3 ${serve_flags[@]+"${serve_flags[@]}"} 2>"$logs/node-$n.stderr" &
+			--join "$(addresses 7420)" --bootstrap-expect 3 --drain 0s ${serve_flags[@]+"${serve_flags[@]}"} 2>"$logs/node-$n.stderr" &
 		pids[n]=$!
 	done
 	for _ in {1..60}; do

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,8 @@ func newClusterCommand() *cobra.Command {
 	c.addFlags(command.PersistentFlags())
 	command.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
 	command.PersistentFlags().DurationVar(&c.timeout, "timeout", 10*time.Minute, "how long to wait for nodes")
-	command.AddCommand(c.newStatusCommand(), c.newBootstrapCommand(), c.newJoinCommand())
+	command.AddCommand(c.newStatusCommand(), c.newBootstrapCommand(), c.newJoinCommand(),
+		c.newRemoveCommand(), c.newTransferCommand(), c.newVerifyCommand(), c.newRecoverCommand())
 	return command
 }
 
@@ -69,4 +71,29 @@ func (c *clusterCommand) newJoinCommand() *cobra.Command {
 			return c.showWhenSettled(ctx, command, cluster, isCaughtUpWhereReachable)
 		}),
 	}
+}
+
+func (c *clusterCommand) newRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "remove ID", Short: "Take a node out of the cluster; if it is running, it stops", Args: arguments,
+		RunE: c.change((*client.Client).Remove),
+	}
+}
+
+func (c *clusterCommand) newTransferCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "transfer [ID]", Short: "Make that node, or any other, the leader", Args: arguments,
+		RunE: c.change((*client.Client).Transfer),
+	}
+}
+
+// change makes a subcommand that acts on the node it names, if any, and shows the cluster afterwards.
+func (c *clusterCommand) change(act func(*client.Client, context.Context, string) (client.ClusterStatus, error)) func(*cobra.Command, []string) error {
+	return c.run(func(ctx context.Context, command *cobra.Command, cluster *client.Client, args []string) error {
+		status, err := act(cluster, ctx, strings.Join(args, ""))
+		if err != nil {
+			return err
+		}
+		return c.show(command, status)
+	})
 }

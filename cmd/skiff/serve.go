@@ -55,6 +55,7 @@ data folder.`,
 	flags.DurationVar(&s.ForwardTimeout, "forward-timeout", s.ForwardTimeout, "how long to wait for an alias's owner before reading this node's database")
 	flags.StringVar(&s.EventLog, "event-log", "", "`file` to append each request's events to")
 	flags.StringVar(&logLevel, "log-level", logLevel, "least `level` to log: debug, info, warn or error")
+	flags.DurationVar(&s.Drain, "drain", s.Drain, "how long to go on serving after SIGTERM, while balancers notice")
 	flags.Var(&s.DiskReserve, "disk-reserve", "free space below which no links are made")
 	flags.Var(&s.LogSegment, "log-segment", "Raft log written between snapshots; one to two segments are kept")
 	flags.BoolVar(&s.RotateSecret, "rotate-secret", false, "accept a cluster secret other than the one last used")

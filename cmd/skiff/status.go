@@ -38,7 +38,7 @@ func (c *clusterCommand) newStatusCommand() *cobra.Command {
 type caughtUpRule func(node client.NodeStatus, index uint64) bool
 
 func isCaughtUp(node client.NodeStatus, index uint64) bool {
-	return !node.Joining && (!node.Voter || node.Ready && node.CaughtUp && node.AppliedIndex >= index)
+	return !node.Joining && (!node.Voter || node.HasReached(index))
 }
 
 func isCaughtUpWhereReachable(node client.NodeStatus, index uint64) bool {
@@ -124,6 +124,8 @@ func stateOf(node client.NodeStatus) string {
 	switch {
 	case !node.Reachable:
 		return "unreachable"
+	case node.Halted:
+		return "halted"
 	case node.Ready && !node.Joining:
 		return "ready"
 	}

@@ -40,7 +40,7 @@ func (c *cluster) start(n *node) (err error) {
 	}
 	// Whatever must differ between the nodes is a flag, so that no variable or file can make them clash.
 	args := append([]string{
-		"serve", "--id", n.id, "--data", n.data, "--event-log", eventLog, "--metrics-listen", "off",
+		"serve", "--id", n.id, "--data", n.data, "--event-log", eventLog, "--metrics-listen", "off", "--drain", (2 * pollInterval).String(),
 		"--listen", n.web, "--plain-listen", n.plain, "--peer-listen", n.peer, "--advertise", n.peer,
 		"--join", strings.Join(peers, ","), "--bootstrap-expect", fmt.Sprint(nodeCount),
 	}, c.ServeArgs...)

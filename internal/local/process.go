@@ -3,7 +3,9 @@ package local
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -25,20 +27,22 @@ func Start(binary string, args, variables []string, logPath string) (*Process, e
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
 
 	command := exec.CommandContext(context.Background(), binary, args...)
 	command.Env = append(os.Environ(), variables...)
-	command.Stdout, command.Stderr = log, log
+	// Through a pipe, a node whose own writes to files fail can still say so.
+	output := struct{ io.Writer }{log}
+	command.Stdout, command.Stderr = output, output
 	// In a group of its own, the node does not get the terminal's Ctrl-C, and is stopped in order.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	endWithParent(command.SysProcAttr)
 	if err := command.Start(); err != nil {
-		return nil, fmt.Errorf("start node: %w", err)
+		return nil, errors.Join(fmt.Errorf("start node: %w", err), log.Close())
 	}
 	p := &Process{command: command, exited: make(chan struct{})}
 	go func() {
 		_ = command.Wait() // Ending has the outcome.
+		_ = log.Close()
 		close(p.exited)
 	}()
 	return p, nil
@@ -79,6 +83,11 @@ func (p *Process) Kill() {
 func (p *Process) Stop() {
 	p.Signal(syscall.SIGTERM)
 	p.Signal(syscall.SIGCONT)
+	p.AwaitStop()
+}
+
+// AwaitStop waits for a process that has been asked to end, and kills it if it does not.
+func (p *Process) AwaitStop() {
 	select {
 	case <-p.exited:
 	case <-time.After(stopTimeout):

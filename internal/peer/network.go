@@ -60,6 +60,7 @@ func NewNetwork(config Config) (*Network, error) {
 	if err != nil {
 		return nil, fmt.Errorf("derive peer key: %w", err)
 	}
+	secured.ServerName = CallerName(config.Self.ID.Name())
 	n := &Network{
 		config: config, tls: secured, refusals: rate.Sometimes{Interval: 5 * time.Second},
 		streams: map[Purpose]StreamHandler{}, methods: map[string]methodHandler{},

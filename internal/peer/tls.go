@@ -42,3 +42,7 @@ func tlsConfig(secret string) (*tls.Config, error) {
 		},
 	}, nil
 }
+
+// CallerName is the server name in a node's TLS hellos. Nothing checks it: it shows a packet capture, and the drill's
+// proxies, which node a connection comes from.
+func CallerName(node string) string { return "from." + node + ".skiff" }

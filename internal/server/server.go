@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -39,11 +40,11 @@ type Server struct {
 	ports      ports
 
 	events  *eventlog.Log
-	db      *store.Store
-	machine *fsm.Machine
+	replica replica
 	node    *cluster.Node
 
-	closers []func() error // run in reverse
+	draining atomic.Bool
+	closers  []func() error // run in reverse
 }
 
 // Start returns once the node answers on its ports. It may not be ready yet.
@@ -57,7 +58,7 @@ func Start(settings Settings, logger *slog.Logger) (*Server, error) {
 		}
 	}
 	logger.Info("serving", "id", s.node.Name(), "web", s.WebAddress(), "plain", s.PlainAddress(),
-		"peer", s.settings.Advertise, "data", settings.Data, "links", s.machine.Links())
+		"peer", s.settings.Advertise, "data", settings.Data, "links", s.replica.Links())
 	return s, nil
 }
 
@@ -84,11 +85,13 @@ func (s *Server) openReplica() (err error) {
 		}
 		s.onClose(s.events.Close)
 	}
-	if s.db, err = store.Open(s.settings.Data.Database(), s.logger); err != nil {
+	db, err := store.Open(s.settings.Data.Database(), s.logger)
+	if err != nil {
 		return err
 	}
-	s.onClose(s.db.Close)
-	s.machine, err = fsm.New(s.db, s.events, s.metrics)
+	s.onClose(db.Close)
+	s.replica = replica{db: db, dir: s.settings.Data, reserve: s.settings.DiskReserve}
+	s.replica.Machine, err = fsm.New(db, s.events, s.metrics)
 	return err
 }
 
@@ -102,7 +105,7 @@ func (s *Server) openNode() (err error) {
 		Secret: set.Secret, RotateSecret: set.RotateSecret,
 		Join: set.Join, BootstrapExpect: set.BootstrapExpect, FirstEntry: s.firstEntry,
 		FoundAlone: len(set.Join) == 0 && (bound.IP.IsLoopback() || set.BootstrapExpect == 1),
-		Machine:    s.machine, DiskLow: s.diskLow, SegmentBytes: int64(set.LogSegment),
+		Machine:    s.replica, DiskLow: s.replica.diskLow, SegmentBytes: int64(set.LogSegment),
 		Version: version.String(), Logger: s.logger, Metrics: s.metrics,
 	}
 	if s.events != nil {
@@ -115,35 +118,24 @@ func (s *Server) openNode() (err error) {
 	return nil
 }
 
-func (s *Server) diskLow() bool {
-	free, err := s.settings.Data.FreeBytes()
-	return err == nil && free < uint64(s.settings.DiskReserve)
-}
-
-// replica is the database, with the index that the state machine has published for it.
-type replica struct {
-	*store.Store
-	*fsm.Machine
-}
-
 func (s *Server) serve() error {
 	cached := cache.New(cache.Config{
 		Mode: s.settings.Cache, Bytes: int64(s.settings.CacheSize), ForwardTimeout: s.settings.ForwardTimeout,
-		Replica: replica{s.db, s.machine}, Cluster: s.node, Now: time.Now, Events: s.events, Metrics: s.metrics, Logger: s.logger,
+		Replica: s.replica, Cluster: s.node, Now: time.Now, Events: s.events, Metrics: s.metrics, Logger: s.logger,
 	})
-	s.machine.Watch(cached)
+	s.replica.Watch(cached)
 	links := shortener.New(shortener.Config{
-		Log: s.node, Links: cached, Keys: s.db, Events: s.events,
+		Log: s.node, Links: cached, Keys: s.replica.db, Events: s.events,
 		DefaultLifetime: s.settings.DefaultTTL, Now: time.Now,
 	})
 	handlers := api.New(api.Config{
-		Links: links, Cluster: s.node, Events: s.events, Metrics: s.metrics, Logger: s.logger,
+		Links: links, Cluster: s.node, Copy: s.replica.Copy, Events: s.events, Metrics: s.metrics, Logger: s.logger,
 		OperatorToken: account.OperatorToken(s.settings.Secret), FoundingKey: s.settings.AdminKey,
 	})
 	if err := s.node.Start(s.ports.peer); err != nil {
 		return err
 	}
-	s.runInBackground(func(ctx context.Context) { sweeper.Run(ctx, s.node, s.db, s.logger) })
+	s.runInBackground(func(ctx context.Context) { sweeper.Run(ctx, s.node, s.replica.db, s.logger) })
 	s.runInBackground(cached.Run)
 	s.serveHTTP(s.ports.metrics, handlers.Metrics)
 	s.serveHTTP(s.ports.plain, handlers.Plain)
@@ -166,7 +158,13 @@ func (s *Server) serveHTTP(listener net.Listener, handler http.Handler) {
 	if listener == nil {
 		return
 	}
-	server := newHTTPServer(handler, s.logger)
+	server := newHTTPServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Closing idle connections later would race with clients that are about to use them.
+		if s.draining.Load() {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	}), s.logger)
 	s.runInBackground(func(stopping context.Context) {
 		go func() { _ = server.Serve(listener) }() // It ends only when the listener is closed.
 		<-stopping.Done()
@@ -189,9 +187,22 @@ func (s *Server) Run(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		s.logger.Info("stopping")
+		s.drain()
 		return s.Close()
 	case err := <-s.node.Failed():
 		return errors.Join(err, s.Close())
+	}
+}
+
+// drain hands over leadership, and goes on serving while balancers notice that the node is no longer ready.
+func (s *Server) drain() {
+	s.draining.Store(true)
+	noticed := time.After(s.settings.Drain)
+	ctx, cancel := context.WithTimeout(context.Background(), finishTimeout)
+	defer cancel()
+	s.node.Leave(ctx)
+	if _, others := s.node.Peers(); len(others) > 0 {
+		<-noticed
 	}
 }
 

@@ -50,6 +50,7 @@ type Settings struct {
 
 	DefaultTTL  link.Lifetime
 	EventLog    string
+	Drain       time.Duration
 	DiskReserve settings.Bytes
 	LogSegment  settings.Bytes
 }
@@ -60,7 +61,7 @@ func Defaults() Settings {
 		Data:   datadir.Default,
 		Listen: "127.0.0.1:8080", PlainListen: "127.0.0.1:8001", PeerListen: "127.0.0.1:7420", MetricsListen: Off,
 		Cache: cache.Partitioned, CacheSize: 128 << 20, ForwardTimeout: 100 * time.Millisecond,
-		DefaultTTL: link.DefaultLifetime, DiskReserve: 256 << 20, LogSegment: cluster.DefaultSegmentBytes,
+		DefaultTTL: link.DefaultLifetime, Drain: 2 * time.Second, DiskReserve: 256 << 20, LogSegment: cluster.DefaultSegmentBytes,
 	}
 }
 

@@ -13,13 +13,14 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/skiff/skiff/internal/archive"
+	"github.com/skiff/skiff/internal/crashpoint"
 )
 
 const scratchInfix = ".scratch-"
 
 // Copy returns the database as it is now, as an archive. It needs as much free space as the database takes.
 func (s *Store) Copy() (io.ReadCloser, error) {
-	file, err := s.createScratchFile()
+	file, err := createScratchFile(s.path)
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +66,25 @@ type Staged struct {
 }
 
 // Stage receives an archive made by Copy. It changes nothing else.
-func (s *Store) Stage(from io.Reader) (*Staged, error) {
-	file, err := s.createScratchFile()
+func (s *Store) Stage(from io.Reader) (*Staged, error) { return stage(from, s.path) }
+
+// Restore makes an archive the database at a path where there is none.
+func Restore(from io.Reader, path string) (State, error) {
+	staged, err := stage(from, path)
+	if err != nil {
+		return State{}, err
+	}
+	defer staged.Discard()
+	return staged.State, swapFiles(staged.path, path)
+}
+
+func stage(from io.Reader, database string) (*Staged, error) {
+	file, err := createScratchFile(database)
 	if err != nil {
 		return nil, err
 	}
 	staged := &Staged{path: file.Name()}
-	err = errors.Join(archive.Unpack(file, from), file.Sync(), file.Close())
+	err = errors.Join(archive.Unpack(arriving{file}, from), file.Sync(), file.Close())
 	if err == nil {
 		staged.State, err = prepareStaged(staged.path)
 	}
@@ -80,6 +93,13 @@ func (s *Store) Stage(from io.Reader) (*Staged, error) {
 		return nil, err
 	}
 	return staged, nil
+}
+
+type arriving struct{ file *os.File }
+
+func (a arriving) Write(p []byte) (int, error) {
+	defer crashpoint.Reach(crashpoint.CopyArriving)
+	return a.file.Write(p)
 }
 
 func prepareStaged(path string) (state State, err error) {
@@ -95,6 +115,7 @@ func (c *Staged) Discard() { _ = os.Remove(c.path) }
 
 // Replace makes the staged copy the database, with readers held off. A crash leaves the old or the new one, whole.
 func (s *Store) Replace(staged *Staged) error {
+	crashpoint.Reach(crashpoint.CopyChecked)
 	defer s.lockAll()()
 	// Pages left in the old WAL would be applied to the new file.
 	if err := s.db.emptyWAL(); err != nil {
@@ -125,14 +146,16 @@ func swapFiles(staged, live string) error {
 	if err := folder.Sync(); err != nil {
 		return err
 	}
+	crashpoint.Reach(crashpoint.DatabaseClosed)
 	if err := os.Rename(staged, live); err != nil {
 		return err
 	}
+	crashpoint.Reach(crashpoint.CopyRenamed)
 	return folder.Sync()
 }
 
-func (s *Store) createScratchFile() (*os.File, error) {
-	return os.CreateTemp(filepath.Dir(s.path), filepath.Base(s.path)+scratchInfix)
+func createScratchFile(database string) (*os.File, error) {
+	return os.CreateTemp(filepath.Dir(database), filepath.Base(database)+scratchInfix)
 }
 
 // removeScratchFiles frees the space of copies that a crash left behind. Failing to costs only that space.

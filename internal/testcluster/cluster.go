@@ -67,6 +67,7 @@ func (c *Cluster) Add(options ...Option) *Node {
 	s, folder := server.Defaults(), c.t.TempDir()
 	s.ID, s.Secret, s.AdminKey = fmt.Sprintf("node%d", len(c.Nodes)+1), Secret, AdminKey
 	s.Data, s.EventLog, s.DiskReserve = datadir.Dir(filepath.Join(folder, "data")), filepath.Join(folder, "events.log"), 0
+	s.Drain = 0
 	s.Listen, s.PlainListen, s.PeerListen = c.Address(), c.Address(), c.Address()
 	for _, option := range slices.Concat(c.options, options) {
 		option(&s)

@@ -1,0 +1,6 @@
+//go:build !crashpoints
+
+package crashpoint
+
+// Reach does nothing.
+func Reach(Point) {}
