@@ -17,6 +17,16 @@ type ClusterStatus struct {
 	Nodes  []NodeStatus `json:"nodes"`
 }
 
+// Node finds a member by its id.
+func (s ClusterStatus) Node(id string) (node NodeStatus, found bool) {
+	for _, node := range s.Nodes {
+		if node.ID == id {
+			return node, true
+		}
+	}
+	return NodeStatus{}, false
+}
+
 // NodeStatus is one member. Only its id, address and vote are known while it is not reachable.
 type NodeStatus struct {
 	ID        string `json:"id"`

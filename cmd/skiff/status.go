@@ -53,9 +53,9 @@ func (c *clusterCommand) showWhenSettled(ctx context.Context, command *cobra.Com
 		if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status < http.StatusInternalServerError {
 			return err
 		}
-		if leader := slices.IndexFunc(status.Nodes, func(n client.NodeStatus) bool { return n.ID == status.Leader }); leader >= 0 {
+		if leader, found := status.Node(status.Leader); found {
 			if index == 0 {
-				index = status.Nodes[leader].AppliedIndex
+				index = leader.AppliedIndex
 			}
 			behind := slices.IndexFunc(status.Nodes, func(n client.NodeStatus) bool { return !caughtUp(n, index) })
 			if behind < 0 {

@@ -11,7 +11,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/datadir"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/notify"
@@ -81,7 +80,8 @@ func (c *cluster) awaitReady(ctx context.Context) (*node, error) {
 func (c *cluster) poll(ctx context.Context) (leader *node) {
 	status, _ := c.status.ClusterStatus(ctx) // If no node answers, none is ready.
 	for _, n := range c.nodes {
-		n.ready.Store(slices.ContainsFunc(status.Nodes, func(s client.NodeStatus) bool { return s.ID == n.id && s.Ready }))
+		seen, _ := status.Node(n.id)
+		n.ready.Store(seen.Ready)
 		if n.id == status.Leader {
 			leader = n
 		}

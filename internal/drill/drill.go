@@ -36,6 +36,7 @@ type Options struct {
 type drill struct {
 	ctx     context.Context
 	random  *rand.Rand
+	named int // how many of the faults were asked for by name
 	began   time.Time
 	nodes   *nodes
 	network network
@@ -63,7 +64,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	defer ports.Release()
 
-	d := &drill{ctx: ctx, random: rand.New(rand.NewPCG(options.Seed, 0))} //nolint:gosec // It has to be repeatable.
+	d := &drill{ctx: ctx, named: len(options.Scenarios), random: rand.New(rand.NewPCG(options.Seed, 0))} //nolint:gosec // It has to be repeatable.
 	if d.nodes, err = newNodes(ctx, folder, options.Logs, ports); err != nil {
 		return nil, err
 	}

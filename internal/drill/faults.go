@@ -39,9 +39,18 @@ func (d *drill) follower() int { return (d.leader + 1 + d.random.IntN(nodeCount-
 
 func others(node int) [2]int { return [2]int{(node + 1) % nodeCount, (node + 2) % nodeCount} }
 
-// hold lets a fault last: sometimes less than it takes to notice, and sometimes longer than every timeout but a write's.
+// hold lets a fault last. A named one lasts long enough to be noticed and acted on; a random one may end before that,
+// or outlast every timeout.
 func (d *drill) hold() {
-	notify.Pause(d.ctx, 300*time.Millisecond+time.Duration(d.random.Int64N(int64(3*time.Second))))
+	duration := 2500 * time.Millisecond
+	switch {
+	case len(d.history.Faults) <= d.named:
+	case d.random.IntN(10) == 0:
+		duration = 6 * time.Second
+	default:
+		duration = 100*time.Millisecond + time.Duration(d.random.Int64N(int64(3*time.Second)))
+	}
+	notify.Pause(d.ctx, duration)
 }
 
 func (d *drill) kill(victim int) error {

@@ -101,7 +101,7 @@ func (r *Result) String() string {
 	_ = table.Flush()
 
 	if len(r.Violations) == 0 {
-		fmt.Fprintf(&text, "\nEvery promise held, over %d acknowledged writes. Each failure was on a node that was down or had no quorum.",
+		fmt.Fprintf(&text, "\nEvery promise held, over %d acknowledged writes. Each failure was on a node that was down, cut off or catching up.",
 			total.acknowledged)
 	}
 	r.writeViolations(&text)

@@ -21,7 +21,9 @@ func outrun(t *testing.T, leader *testcluster.Node) {
 	end, i := leader.Metric("skiff_raft_last_index"), 0
 	testcluster.Eventually(t, func() error {
 		i++
-		leader.Shorten(fmt.Sprint(end, "/", i, strings.Repeat("x", 16<<10)))
+		for j := range 10 {
+			leader.Shorten(fmt.Sprint(end, "/", i, "/", j, strings.Repeat("x", 1<<10)))
+		}
 		if first := leader.Metric("skiff_raft_first_index"); first <= end+1 {
 			return fmt.Errorf("the log still starts at %v", first)
 		}
@@ -29,12 +31,12 @@ func outrun(t *testing.T, leader *testcluster.Node) {
 	})
 }
 
-func requireSameLinks(t *testing.T, c *testcluster.Cluster) {
+func requireIdentical(t *testing.T, c *testcluster.Cluster) {
 	t.Helper()
-	stored := c.Settle().Metric("skiff_links_stored")
-	for _, n := range c.Running() {
-		require.InDelta(t, stored, n.Metric("skiff_links_stored"), 0, n.Settings.ID)
-	}
+	verification, err := c.Settle().Client().Verify(t.Context())
+	require.NoError(t, err)
+	require.True(t, verification.Identical, "%+v", verification)
+	require.Len(t, verification.Nodes, len(c.Running()))
 }
 
 func TestNodeCatchesUpByCopyAndARestartReusesIt(t *testing.T) {
@@ -50,7 +52,7 @@ func TestNodeCatchesUpByCopyAndARestartReusesIt(t *testing.T) {
 	away.AwaitReady()
 	awaitMore(t, written, 50)
 	stop()
-	requireSameLinks(t, c)
+	requireIdentical(t, c)
 	assert.NotContains(t, away.Events(), "LOCAL_WRITE("+alias+")", "it came in the copy")
 
 	for _, n := range c.Nodes {

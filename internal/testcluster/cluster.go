@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/datadir"
 	"github.com/skiff/skiff/internal/local"
 	"github.com/skiff/skiff/internal/server"
@@ -108,27 +107,29 @@ func (c *Cluster) Running() []*Node {
 	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n *Node) bool { return n.server == nil })
 }
 
-// Settle waits until every running node is a ready member at the same index, under one leader, and returns that.
+// Settle waits until every running node is a ready member that has all that the leader had, and returns the leader.
 func (c *Cluster) Settle() (leader *Node) {
 	c.t.Helper()
+	var index uint64
 	Eventually(c.t, func() error {
 		status, err := c.Running()[0].Client().ClusterStatus(c.t.Context())
 		if err != nil {
 			return err
 		}
+		if leading, found := status.Node(status.Leader); found && index == 0 {
+			index = leading.AppliedIndex
+		}
 		leader = nil
-		indexes := map[uint64]bool{}
 		for _, n := range c.Running() {
-			at := slices.IndexFunc(status.Nodes, func(s client.NodeStatus) bool { return s.ID == n.Settings.ID })
-			if at < 0 || !status.Nodes[at].Ready || !status.Nodes[at].CaughtUp || status.Nodes[at].Joining {
+			if node, _ := status.Node(n.Settings.ID); !node.HasReached(index) || node.Joining {
 				return fmt.Errorf("%s is not a ready member: %+v", n.Settings.ID, status)
 			}
-			if indexes[status.Nodes[at].AppliedIndex] = true; status.Leader == n.Settings.ID {
+			if status.Leader == n.Settings.ID {
 				leader = n
 			}
 		}
-		if leader == nil || len(indexes) != 1 {
-			return fmt.Errorf("no leader, or not all at one index: %+v", status)
+		if leader == nil {
+			return fmt.Errorf("there is no leader: %+v", status)
 		}
 		return nil
 	})

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"database/sql"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/skiff/skiff/internal/testcluster"
+)
+
+func asAdmin(t *testing.T, n *testcluster.Node) shell {
+	return newShell(t, "SKIFF_SERVER="+n.Settings.Listen, "SKIFF_KEY="+testcluster.AdminKey)
+}
+
+func TestBackupAndRestore(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	leader := c.Settle()
+	s := asAdmin(t, c.Others(leader)[0])
+	alias := leader.Shorten("acknowledged just before")
+	s.succeed("backup", "links.backup")
+	info, err := os.Stat(filepath.Join(s.folder, "links.backup"))
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), info.Mode())
+	whole := s.read("links.backup")
+	assert.NotContains(t, whole, testcluster.Secret)
+	assert.NotContains(t, whole, testcluster.AdminKey)
+
+	half := len(whole) / 2
+	for cause, damaged := range map[string]string{
+		"cut off": whole[:half], "checksum": whole[:half] + "damage" + whole[half+6:], "does not begin": "alias,expires,url\n" + whole,
+	} {
+		s.write("bad.backup", damaged)
+		s.fail(cause, "restore", "bad.backup", "--data", "new")
+		assert.NoDirExists(t, filepath.Join(s.folder, "new"))
+	}
+	s.fail("already holds", "restore", "links.backup", "--data", string(leader.Settings.Data))
+
+	for _, n := range c.Nodes {
+		n.Wipe()
+		n.Settings.AdminKey = ""
+	}
+	assert.Contains(t, s.succeed("restore", "links.backup", "--data", string(c.Nodes[2].Settings.Data)), "Restored 1 links")
+	// All keep their --join and --bootstrap-expect, and the empty ones start first.
+	for _, n := range c.Nodes {
+		n.Start()
+	}
+	c.Settle()
+	later := c.Nodes[0].Shorten("after the restore")
+	for _, n := range c.Nodes {
+		n.RequireServes(alias, "acknowledged just before")
+		n.RequireServes(later, "after the restore")
+	}
+	assert.Contains(t, s.succeed("cluster", "verify"), "All replicas are identical")
+}
+
+func TestBackupWithoutAQuorumAndRecover(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	leader := c.Settle()
+	survivor, lost := c.Others(leader)[0], c.Others(leader)[1]
+	lost.Stop()
+	// The survivor holds this entry, but may never hear that it was committed.
+	alias := leader.Shorten("the last write")
+	leader.Stop()
+
+	s, folder := asAdmin(t, survivor), string(survivor.Settings.Data)
+	s.write("links.backup", "an older backup")
+	s.fail("holder of the cluster secret", "backup", "links.backup")
+	assert.Equal(t, "an older backup", s.read("links.backup"))
+	o := s.run("backup", "links.backup", "--data", folder)
+	assert.Zero(t, o.status)
+	assert.Contains(t, o.stderr, "no quorum, so this backup may lack")
+
+	s.fail("stop it first", "cluster", "recover", "--data", folder, "--yes")
+	survivor.Stop()
+	s.fail("will be lost", "cluster", "recover", "--data", folder)
+	s.fail("holds no node's data", "cluster", "recover", "--yes")
+	s.succeed("cluster", "recover", "--data", folder, "--yes")
+	survivor.Start()
+	survivor.RequireServes(alias, "the last write")
+	later := survivor.Shorten("after the recovery")
+
+	lost.Start()
+	assert.Equal(t, 503, lost.Get(later).Status, "a node of the old cluster is turned away")
+	for _, n := range []*testcluster.Node{lost, leader} {
+		n.Wipe()
+		n.Start()
+	}
+	c.Settle()
+	lost.RequireServes(later, "after the recovery")
+	s.succeed("cluster", "verify")
+}
+
+func TestVerifyFindsAReplicaThatDiffers(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	c.Nodes[0].Shorten("https://example.com/")
+	c.Settle()
+	s, odd := asAdmin(t, c.Nodes[0]), c.Nodes[2]
+	odd.Stop()
+	s.fail("not every replica could be checked", "cluster", "verify")
+
+	db, err := sql.Open("sqlite3", odd.Settings.Data.Database())
+	require.NoError(t, err)
+	_, err = db.Exec(`UPDATE links SET expires_at = expires_at + 1`)
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
+	odd.Start()
+	c.Settle()
+	s.fail("the replicas differ", "cluster", "verify")
+}
+
+func TestTransferAndRemove(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	leader := c.Settle()
+	s := asAdmin(t, c.Others(leader)[0])
+	assert.Regexp(t, leader.Settings.ID+` +\S+ +follower`, s.succeed("cluster", "transfer"))
+	assert.NotContains(t, s.succeed("cluster", "remove", leader.Settings.ID), leader.Settings.ID)
+	s.fail("usage: skiff cluster remove ID", "cluster", "remove")
+}
