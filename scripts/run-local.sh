@@ -27,8 +27,8 @@ die() {
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 skiff=$root/bin/skiff
-workload=debug logs=$root/logs data='' port_offset=0 event_logs=true
-kills=() bench_flags=() serve_flags=() pids=() background=()
+workload='' logs=$root/logs data='' port_offset=0 event_logs=true
+kills=() bench_flags=() serve_flags=() pids=() killers=() client=''
 
 read_arguments() {
 	while (($#)); do
@@ -42,10 +42,14 @@ read_arguments() {
 			read_option "$1" "$2" && shift
 			;;
 		-*) die "unknown option $1; see --help" ;;
-		*) workload=$1 ;;
+		*)
+			[[ -z $workload ]] || die "name one workload, not both $workload and $1"
+			workload=$1
+			;;
 		esac
 		shift
 	done
+	workload=${workload:-debug}
 	[[ -f $workload ]] || workload=$root/configs/workloads/$workload
 	[[ -f $workload ]] || die "there is no workload ${workload##*/}: name debug, medium, stress or a file"
 }
@@ -75,7 +79,7 @@ addresses() { echo "$(address "$1" 1),$(address "$1" 2),$(address "$1" 3)"; }
 stop_everything() {
 	local status=$? pid
 	trap - EXIT
-	for pid in ${background[@]+"${background[@]}"} ${pids[@]+"${pids[@]}"}; do kill "$pid" 2>/dev/null || true; done
+	for pid in $client ${killers[@]+"${killers[@]}"} ${pids[@]+"${pids[@]}"}; do kill "$pid" 2>/dev/null || true; done
 	wait 2>/dev/null
 	rm -rf "$scratch"
 	exit "$status"
@@ -106,13 +110,11 @@ start_nodes() {
 }
 
 load_dataset() {
-	local records
-	records=$("$skiff" bench --workload "$workload" --print-records)
-	if ((records > $(cat "$data/records" 2>/dev/null || echo 0))); then
+	if ((records > $(cat "$data/node1/records" 2>/dev/null || echo 0))); then
 		echo "Loading $records records."
 		"$skiff" dataset --records "$records" | "$skiff" import - --rejects "$logs/dataset.rejects.csv"
 		"$skiff" cluster status --wait >/dev/null
-		echo "$records" >"$data/records"
+		echo "$records" >"$data/node1/records"
 	fi
 }
 
@@ -121,13 +123,14 @@ kill_later() {
 	local victim=$1 sleeper
 	sleep "$2" &
 	sleeper=$!
-	trap 'kill $sleeper 2>/dev/null; echo "The run ended before $1@$2; pass a longer --duration." >&2; exit' TERM
+	trap 'kill $sleeper 2>/dev/null; echo "The run ended before $1@$2; pass a longer --duration." >&2; exit 1' TERM
+	trap 'kill $sleeper 2>/dev/null; exit 130' INT
 	wait $sleeper
 	if [[ $victim != node? ]]; then
 		victim=$("$skiff" cluster status | awk -v role="$1" '$3 == role && $4 == "ready" && !found++ { print $1 }')
 	fi
 	[[ -n $victim ]] || die "there is no $1 to kill at $2 s"
-	kill -9 "${pids[${victim#node}]}"
+	kill -9 "${pids[${victim#node}]}" 2>/dev/null || die "$victim is dead already at $2 s"
 	echo "Killed $victim ($1) at $2 s." >&2
 }
 
@@ -146,7 +149,8 @@ report_caches() {
 
 read_arguments "$@"
 "$root/scripts/compile.sh"
-"$skiff" bench --workload "$workload" --print-records ${bench_flags[@]+"${bench_flags[@]}"} >/dev/null
+bench_flags+=(--workload "$workload" --servers "$(addresses 8000)")
+records=$("$skiff" bench --print-records "${bench_flags[@]}")
 
 scratch=$(mktemp -d)
 trap stop_everything EXIT
@@ -160,13 +164,16 @@ load_dataset
 echo "Running ${workload##*/}."
 for kill in ${kills[@]+"${kills[@]}"}; do
 	kill_later "${kill%@*}" "${kill#*@}" &
-	background+=($!)
+	killers+=($!)
 done
-"$skiff" bench --workload "$workload" --servers "$(addresses 8000)" --log "$logs/client.log" --plot "$logs/client.svg" \
-	${bench_flags[@]+"${bench_flags[@]}"} &
-background+=($!)
-status=0
-wait $! 2>/dev/null || status=$? # Quiet, because the shell would announce a killed node here.
+"$skiff" bench --log "$logs/client.log" --plot "$logs/client.svg" "${bench_flags[@]}" &
+client=$! status=0
+wait "$client" 2>/dev/null || status=$? # Quiet, because the shell would announce a killed node here.
+for killer in ${killers[@]+"${killers[@]}"}; do
+	kill "$killer" 2>/dev/null || true
+	wait "$killer" 2>/dev/null || status=1
+done
+client='' killers=()
 ((${#kills[@]})) || report_caches
 echo "The logs and the plot are in $logs."
 exit "$status"

@@ -43,7 +43,7 @@ The workload's records must be loaded. The exit status is 1 if any request faile
 	flags.StringVar(&c.logPath, "log", "", "`file` for the results in YCSB's format")
 	flags.StringVar(&c.plotPath, "plot", "", "SVG `file` for throughput and latency over time")
 	flags.BoolVar(&c.json, "json", false, "print the results as JSON")
-	flags.BoolVar(&c.printRecords, "print-records", false, "only print how many records the workload needs loaded")
+	flags.BoolVar(&c.printRecords, "print-records", false, "only check the flags, and print how many records the workload needs loaded")
 	return command
 }
 
@@ -55,18 +55,18 @@ func (c *benchCommand) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if len(c.servers) > 0 {
+		workload.Servers = c.servers
+	}
+	if err := errors.Join(bench.Check(workload, c.options), checkWritable(c.logPath, c.workload), checkWritable(c.plotPath, c.workload)); err != nil {
+		return err
+	}
 	if c.printRecords {
 		result(command, "%d", workload.Records)
 		return nil
 	}
 	if len(workload.Ignored) > 0 {
 		tell(command, "Ignoring these keys of the workload: %s", strings.Join(workload.Ignored, ", "))
-	}
-	if len(c.servers) > 0 {
-		workload.Servers = c.servers
-	}
-	if err := errors.Join(checkWritable(c.logPath), checkWritable(c.plotPath)); err != nil {
-		return err
 	}
 
 	var endProgress func()
@@ -79,6 +79,8 @@ func (c *benchCommand) run(command *cobra.Command) error {
 		return err
 	}
 	switch {
+	case report.Interrupted:
+		return fmt.Errorf("the run was interrupted, with %d requests failed", report.Failed)
 	case slices.ContainsFunc(report.Failures, func(f bench.FailureCount) bool { return f.Kind == bench.NotFound }):
 		return fmt.Errorf("%d requests failed; are the records loaded? skiff dataset --records %d | skiff import -", report.Failed, workload.Records)
 	case report.Failed > 0:
@@ -99,8 +101,11 @@ func benchProgress(command *cobra.Command) (show func(bench.Interval), end func(
 		}
 	}
 	return func(i bench.Interval) {
-		line := fmt.Sprintf("%4.0f s  %d requests  %.0f/s  read p99 %.1f ms  %d failed", i.End.Seconds(), i.RequestsSoFar,
-			i.PerSecond(i.Reads.Count+i.Inserts.Count), float64(i.Reads.P99)/1000, i.FailedSoFar)
+		line := fmt.Sprintf("%4.0f s  %d requests  %d failed  %.0f/s", i.End.Seconds(), i.RequestsSoFar, i.FailedSoFar,
+			i.PerSecond(i.Reads.Count+i.Inserts.Count))
+		if i.Reads.Count > 0 {
+			line += fmt.Sprintf("  read p99 %.1f ms", float64(i.Reads.P99)/1000)
+		}
 		if redraw(line); !terminal && i.End-told >= logInterval {
 			tell(command, "%s", line)
 			told += logInterval

@@ -3,14 +3,19 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 )
 
 // checkWritable finds a bad path before the work whose results it would otherwise lose. It leaves no file behind.
-func checkWritable(path string) error {
+func checkWritable(path, input string) error {
 	if path == "" {
 		return nil
+	}
+	written, _ := os.Stat(path)
+	if read, _ := os.Stat(input); os.SameFile(written, read) {
+		return fmt.Errorf("the results would overwrite %s", input)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {

@@ -63,7 +63,7 @@ func (c *importCommand) run(command *cobra.Command, path string) error {
 		return err
 	}
 	defer file.Close()
-	if err := checkWritable(c.options.RejectsPath); err != nil {
+	if err := checkWritable(c.options.RejectsPath, path); err != nil {
 		return fmt.Errorf("%w; --rejects chooses the file for rows that are not stored", err)
 	}
 	cluster, err := c.connect(command)
@@ -116,9 +116,6 @@ func (c *importCommand) open(command *cobra.Command, path string) (io.ReadCloser
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, 0, fmt.Errorf("read %s: %w", path, errors.Unwrap(err))
-	}
-	if rejects, err := os.Stat(c.options.RejectsPath); err == nil && os.SameFile(info, rejects) {
-		return nil, 0, fmt.Errorf("--rejects would overwrite %s: choose another file", path)
 	}
 	file, err := os.Open(path)
 	if info.Size() == 0 {

@@ -33,25 +33,36 @@ type Options struct {
 type run struct {
 	workload Workload
 	options  Options
-	servers  []string
+	servers  []*server
 	records  *records
 	recorder *recorder
 
-	started    time.Time
-	tickets    atomic.Uint64
-	avoidUntil []atomic.Int64 // for each server, as a time since started
+	started time.Time
+	tickets atomic.Uint64
 }
 
 // Run sends requests until the workload is done or the context ends. Failed requests are in the report, not an error.
 func Run(ctx context.Context, workload Workload, options Options) (Report, error) {
 	r := &run{workload: workload, options: options, records: newRecords(workload), recorder: newRecorder()}
-	if err := r.prepare(); err != nil {
+	if err := Check(workload, options); err != nil {
 		return Report{}, err
+	}
+	running, finish := context.WithCancel(context.Background())
+	defer finish()
+	serving, end := context.WithCancel(ctx)
+	defer end()
+	for _, address := range workload.Servers {
+		s, err := newServer(serving, address)
+		if err != nil {
+			return Report{}, err
+		}
+		if r.servers = append(r.servers, s); options.Failover {
+			go s.watch(serving)
+		}
 	}
 
 	cpuBefore := cpuTime()
 	r.started = time.Now()
-	running, finish := context.WithCancel(context.Background())
 	go func() {
 		var threads sync.WaitGroup
 		for number := range options.Threads {
@@ -66,31 +77,25 @@ func Run(ctx context.Context, workload Workload, options Options) (Report, error
 
 	report := r.recorder.report(time.Since(r.started))
 	report.Threads, report.ClientCores = options.Threads, (cpuTime()-cpuBefore).Seconds()/report.Seconds
-	if due := int64(math.Ceil(options.Rate * options.Duration.Seconds())); ctx.Err() == nil {
+	report.Interrupted = ctx.Err() != nil
+	if due := int64(math.Ceil(options.Rate * options.Duration.Seconds())); !report.Interrupted {
 		report.Unsent = max(0, due-report.Requests)
 	}
 	return report, nil
 }
 
-func (r *run) prepare() error {
-	switch o := r.options; {
-	case len(r.workload.Servers) == 0:
+// Check finds what would keep a run from starting.
+func Check(w Workload, o Options) error {
+	switch {
+	case len(w.Servers) == 0:
 		return errors.New("no server is named: pass --servers, or set servers in the workload")
-	case r.workload.Operations == 0 && o.Duration == 0:
+	case w.Operations == 0 && o.Duration == 0:
 		return errors.New("the run has no end: pass --duration, or set operationcount in the workload")
 	case o.Threads < 1 || o.Threads > MaxThreads:
 		return errors.New("--threads must be from 1 to 10000")
 	case !(o.Rate >= 0) || math.IsInf(o.Rate, 0) || o.Duration < 0 || o.Timeout <= 0:
-		return errors.New("--rate, --duration and --timeout must be above zero")
+		return errors.New("--rate, --duration and --request-timeout must be above zero")
 	}
-	for _, server := range r.workload.Servers {
-		address, err := serverAddress(server)
-		if err != nil {
-			return err
-		}
-		r.servers = append(r.servers, address)
-	}
-	r.avoidUntil = make([]atomic.Int64, len(r.servers))
 	return nil
 }
 

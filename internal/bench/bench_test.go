@@ -103,7 +103,7 @@ func shortener() http.HandlerFunc {
 			body, _ := io.ReadAll(r.Body)
 			urls.Store(link.HashAlias(string(body), 0), string(body))
 			w.WriteHeader(http.StatusCreated)
-			_, _ = io.WriteString(w, link.HashAlias(string(body), 0)+"\n")
+			_, _ = io.WriteString(w, link.HashAlias(string(body), 0)+"\n") //nolint:gosec // A hash is no markup.
 		} else if url, found := urls.Load(r.URL.Path[1:]); found {
 			_, _ = io.WriteString(w, url.(string)+"\n")
 		} else {
@@ -171,10 +171,32 @@ func TestFailoverHidesOnlyWhatAnotherServerCanMend(t *testing.T) {
 	servers := []string{serve(t, hangUp), serve(t, answering(503, "")), serve(t, shortener())}
 	report := runWorkload(t, Workload{Servers: servers, Operations: 60, Reads: 1, Inserts: 1}, Options{Failover: true})
 	assert.Empty(t, report.Failures)
-	assert.Positive(t, report.Failovers)
+	assert.NotEmpty(t, report.Failovers)
 
 	report = runWorkload(t, Workload{Servers: []string{serve(t, answering(404, "")), servers[2]}, Operations: 10, Reads: 1}, Options{Failover: true})
 	assert.EqualValues(t, 5, report.Failed)
+}
+
+func TestFailoverBlamesARefusalRatherThanASilence(t *testing.T) {
+	refusing := serve(t, answering(503, ""))
+	report := runWorkload(t, Workload{Servers: []string{refusing, serve(t, hangUp)}, Operations: 4, Inserts: 1}, Options{Failover: true})
+	assert.Equal(t, []FailureCount{{FailureCause{refusing, Insert, Unavailable}, 4}}, report.Failures)
+}
+
+func TestFailoverLeavesAFrozenServerForGood(t *testing.T) {
+	var asked atomic.Int64
+	frozen := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/-/healthy" {
+			asked.Add(1)
+		}
+		<-r.Context().Done()
+	})
+	w := Workload{Servers: []string{frozen, serve(t, shortener())}, Records: 20, Reads: 1, Distribution: Uniform}
+	report, err := Run(t.Context(), w, Options{Threads: 4, Rate: 100, Duration: 3 * time.Second, Timeout: time.Minute, Failover: true, Progress: func(Interval) {}})
+	require.NoError(t, err)
+	assert.EqualValues(t, 300, report.Reads.Count)
+	assert.EqualValues(t, 4, asked.Load(), "each thread is caught once")
+	assert.Less(t, report.Seconds, 30.0)
 }
 
 func TestAnswerAfterACollisionIsRight(t *testing.T) {

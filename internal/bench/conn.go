@@ -5,76 +5,61 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/skiff/skiff/internal/link"
 )
 
-// serverAddress turns what a workload or a flag says into HOST:PORT.
-func serverAddress(server string) (string, error) {
-	text := strings.TrimSpace(server)
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
-	}
-	u, err := url.Parse(text)
-	switch {
-	case err != nil || u.Scheme != "http" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "":
-		return "", fmt.Errorf("%q is no address of a plain port: write HOST:PORT or http://HOST:PORT/", server)
-	case u.Port() == "":
-		return net.JoinHostPort(u.Hostname(), "80"), nil
-	}
-	return u.Host, nil
-}
-
 // conn is one thread's connection to one server. It does without http.Transport, whose two goroutines for each
 // connection would cost the client more than the request costs the server.
 type conn struct {
-	address string
+	*server
 	timeout time.Duration
 
 	socket  net.Conn // nil until needed, and after a failure
+	unwatch func() bool
 	reader  *bufio.Reader
 	request []byte
 	body    bytes.Buffer
 }
 
-func (c *conn) get(ctx context.Context, alias string) (status int, body []byte, err error) {
+func (c *conn) get(alias string) (status int, body []byte, err error) {
 	c.request = append(append(c.request[:0], "GET /"...), alias...)
 	c.request = append(append(append(c.request, " HTTP/1.1\r\nHost: "...), c.address...), "\r\n\r\n"...)
-	return c.send(ctx)
+	return c.send()
 }
 
-func (c *conn) post(ctx context.Context, text string) (status int, body []byte, err error) {
+func (c *conn) post(text string) (status int, body []byte, err error) {
 	c.request = append(append(c.request[:0], "POST / HTTP/1.1\r\nHost: "...), c.address...)
 	c.request = strconv.AppendInt(append(c.request, "\r\nContent-Length: "...), int64(len(text)), 10)
 	c.request = append(append(c.request, "\r\n\r\n"...), text...)
-	return c.send(ctx)
+	return c.send()
 }
 
 // send tries again if a kept connection turns out to be closed, as any HTTP client would. Both requests may be repeated.
-func (c *conn) send(ctx context.Context) (status int, body []byte, err error) {
+func (c *conn) send() (status int, body []byte, err error) {
 	deadline, kept := time.Now().Add(c.timeout), c.socket != nil
-	status, err = c.exchange(ctx, deadline)
+	status, err = c.exchange(deadline)
 	if err != nil && kept && !errors.Is(err, os.ErrDeadlineExceeded) {
-		status, err = c.exchange(ctx, deadline)
+		status, err = c.exchange(deadline)
 	}
 	return status, c.body.Bytes(), err
 }
 
-func (c *conn) exchange(ctx context.Context, deadline time.Time) (status int, err error) {
+func (c *conn) exchange(deadline time.Time) (status int, err error) {
 	if c.socket == nil {
-		if c.socket, err = (&net.Dialer{Deadline: deadline}).DialContext(context.WithoutCancel(ctx), "tcp", c.address); err != nil {
+		spell := *c.spell.Load()
+		socket, err := (&net.Dialer{Deadline: deadline}).DialContext(spell, "tcp", c.address)
+		if err != nil {
 			return 0, err
 		}
-		c.reader = bufio.NewReader(c.socket)
+		c.socket, c.reader = socket, bufio.NewReader(socket)
+		c.unwatch = context.AfterFunc(spell, func() { _ = socket.Close() })
 	}
 	keep := false
 	defer func() {
@@ -102,6 +87,7 @@ func (c *conn) exchange(ctx context.Context, deadline time.Time) (status int, er
 
 func (c *conn) close() {
 	if c.socket != nil {
+		c.unwatch()
 		_ = c.socket.Close()
 		c.socket = nil
 	}

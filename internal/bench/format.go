@@ -36,8 +36,8 @@ func (r Report) String() string {
 	for _, f := range r.Failures {
 		fmt.Fprintf(&text, "Failed on %s: %d %s with %s\n", f.Server, f.Count, f.Operation, f.Kind)
 	}
-	if r.Failovers > 0 {
-		fmt.Fprintf(&text, "A request went on to the next server %d times.\n", r.Failovers)
+	for _, f := range r.Failovers {
+		fmt.Fprintf(&text, "Failed over from %s: %d %s after %s\n", f.Server, f.Count, f.Operation, f.Kind)
 	}
 	if r.Unsent > 0 {
 		fmt.Fprintf(&text, "The rate was not held: %d requests were due and never sent.\n", r.Unsent)
@@ -54,7 +54,11 @@ func (r Report) String() string {
 func (r Report) YCSB() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "[OVERALL], RunTime(ms), %.0f\n[OVERALL], Throughput(ops/sec), %.1f\n", r.Seconds*1000, r.Throughput)
-	fmt.Fprintf(&text, "[OVERALL], Failovers, %d\n[OVERALL], ClientCPU(cores), %.2f\n", r.Failovers, r.ClientCores)
+	var failovers int64
+	for _, f := range r.Failovers {
+		failovers += f.Count
+	}
+	fmt.Fprintf(&text, "[OVERALL], Failovers, %d\n[OVERALL], ClientCPU(cores), %.2f\n", failovers, r.ClientCores)
 	for _, l := range r.byOperation() {
 		failures := map[Failure]int64{}
 		for _, f := range r.Failures {

@@ -19,9 +19,8 @@ const (
 type sample struct {
 	operation Operation
 	latency   time.Duration
-	server    string  // the last that was asked
-	failure   Failure // "" if it succeeded
-	failovers int
+	failure   FailureCause   // its Kind is "" if the request succeeded
+	failovers []FailureCause // attempts after which another server was tried
 }
 
 // histogram keeps percentiles to three digits, and the rest exactly.
@@ -58,7 +57,7 @@ type recorder struct {
 	whole     map[Operation]*histogram
 	recent    map[Operation]*histogram // since the last interval ended
 	failures  map[FailureCause]int64
-	failovers int64
+	failovers map[FailureCause]int64
 	requests  int64
 	failed    int64
 	timeline  []Interval
@@ -68,7 +67,7 @@ func newRecorder() *recorder {
 	return &recorder{
 		whole:    map[Operation]*histogram{Read: newHistogram(), Insert: newHistogram()},
 		recent:   map[Operation]*histogram{Read: newHistogram(), Insert: newHistogram()},
-		failures: map[FailureCause]int64{},
+		failures: map[FailureCause]int64{}, failovers: map[FailureCause]int64{},
 	}
 }
 
@@ -76,10 +75,12 @@ func (r *recorder) add(s sample) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.requests++
-	r.failovers += int64(s.failovers)
-	if s.failure != "" {
+	for _, cause := range s.failovers {
+		r.failovers[cause]++
+	}
+	if s.failure.Kind != "" {
 		r.failed++
-		r.failures[FailureCause{s.server, s.operation, s.failure}]++
+		r.failures[s.failure]++
 		return
 	}
 	r.whole[s.operation].add(s.latency)
@@ -111,16 +112,20 @@ func (r *recorder) report(took time.Duration) Report {
 	if last := r.endInterval(took); len(r.timeline) > 1 && last.Length < intervalLength/2 && last.Failed == 0 {
 		r.timeline = r.timeline[:len(r.timeline)-1]
 	}
-	report := Report{
-		Seconds: took.Seconds(), Requests: r.requests, Failed: r.failed, Failovers: r.failovers,
+	return Report{
+		Seconds: took.Seconds(), Requests: r.requests, Failed: r.failed, Failures: listCounts(r.failures), Failovers: listCounts(r.failovers),
 		Throughput: float64(r.requests-r.failed) / took.Seconds(),
-		Reads:      r.whole[Read].summary(), Inserts: r.whole[Insert].summary(), Failures: []FailureCount{}, Timeline: r.timeline,
+		Reads:      r.whole[Read].summary(), Inserts: r.whole[Insert].summary(), Timeline: r.timeline,
 	}
-	for cause, count := range r.failures {
-		report.Failures = append(report.Failures, FailureCount{cause, count})
+}
+
+func listCounts(counts map[FailureCause]int64) []FailureCount {
+	list := []FailureCount{}
+	for cause, count := range counts {
+		list = append(list, FailureCount{cause, count})
 	}
-	slices.SortFunc(report.Failures, func(a, b FailureCount) int {
+	slices.SortFunc(list, func(a, b FailureCount) int {
 		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(b.Operation, a.Operation), cmp.Compare(a.Kind, b.Kind))
 	})
-	return report
+	return list
 }

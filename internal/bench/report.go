@@ -71,9 +71,11 @@ type Report struct {
 	Reads      Latency `json:"reads"`
 	Inserts    Latency `json:"inserts"`
 
-	Failed    int64          `json:"failed"`
-	Failures  []FailureCount `json:"failures"`
-	Failovers int64          `json:"failovers"`
+	Failed   int64          `json:"failed"`
+	Failures []FailureCount `json:"failures"`
+	// Failovers counts the attempts that failed, but after which another server was tried.
+	Failovers   []FailureCount `json:"failovers"`
+	Interrupted bool           `json:"interrupted"`
 	// Unsent counts the requests that were due at a fixed rate, but that the run ended before.
 	Unsent int64 `json:"unsent"`
 	// ClientCores is the client's own processor time over the time of the run.

@@ -7,18 +7,15 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/skiff/skiff/internal/dataset"
 	"github.com/skiff/skiff/internal/link"
 )
 
-const (
-	// checkedAttempts is the URL itself, and with each of 0 to 3 appended.
-	checkedAttempts = 5
-	// avoidFor is how long failover tries a server last after it gave no answer.
-	avoidFor = time.Second
-)
+// checkedAttempts is the URL itself, and with each of 0 to 3 appended.
+const checkedAttempts = 5
 
 // thread makes one request at a time, going round the servers.
 type thread struct {
@@ -30,8 +27,8 @@ type thread struct {
 
 func (r *run) newThread(number int) *thread {
 	t := &thread{run: r, turn: number, random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))} //nolint:gosec // It picks records.
-	for _, address := range r.servers {
-		t.conns = append(t.conns, conn{address: address, timeout: r.options.Timeout})
+	for _, server := range r.servers {
+		t.conns = append(t.conns, conn{server: server, timeout: r.options.Timeout})
 	}
 	return t
 }
@@ -40,15 +37,17 @@ func (t *thread) work(ctx context.Context) {
 	for due, more := t.next(ctx); more; due, more = t.next(ctx) {
 		var s sample
 		if t.random.Float64()*(t.workload.Reads+t.workload.Inserts) < t.workload.Reads {
-			s = t.perform(ctx, Read, t.records.toRead(t.random))
+			s = t.perform(Read, t.records.toRead(t.random))
 		} else {
 			record := t.records.toInsert()
-			if s = t.perform(ctx, Insert, record); s.failure == "" {
+			if s = t.perform(Insert, record); s.failure.Kind == "" {
 				t.records.inserted(record)
 			}
 		}
-		s.latency = time.Since(due)
-		t.recorder.add(s)
+		// A request that an interruption broke off has not failed.
+		if s.latency = time.Since(due); ctx.Err() == nil {
+			t.recorder.add(s)
+		}
 	}
 	for i := range t.conns {
 		t.conns[i].close()
@@ -56,36 +55,40 @@ func (t *thread) work(ctx context.Context) {
 }
 
 // perform asks the server whose turn it is and, with failover, the others until one can answer.
-func (t *thread) perform(ctx context.Context, operation Operation, record uint64) sample {
+func (t *thread) perform(operation Operation, record uint64) (s sample) {
+	s.operation = operation
 	t.turn++
-	for skipped := 0; t.options.Failover && skipped < len(t.conns) && t.isAvoided(t.turn%len(t.conns)); skipped++ {
+	for skipped := 0; skipped < len(t.conns) && t.conns[t.turn%len(t.conns)].down.Load(); skipped++ {
 		t.turn++
 	}
-	for s := (sample{operation: operation}); ; s.failovers++ {
-		server := (t.turn + s.failovers) % len(t.conns)
-		s.server, s.failure = t.servers[server], t.ask(ctx, &t.conns[server], operation, dataset.URL(record))
-		silent := s.failure == NoConnection || s.failure == TimedOut
-		if silent {
-			t.avoidUntil[server].Store(int64(time.Since(t.started) + avoidFor))
+	for i := range t.conns {
+		c := &t.conns[(t.turn+i)%len(t.conns)]
+		if i > 0 && c.down.Load() {
+			continue
 		}
-		if !t.options.Failover || !silent && s.failure != Unavailable || s.failovers == len(t.conns)-1 {
-			return s
+		if s.failure.Kind != "" {
+			s.failovers = append(s.failovers, s.failure)
+		}
+		s.failure = FailureCause{c.address, operation, t.ask(c, operation, dataset.URL(record))}
+		if kind := s.failure.Kind; !t.options.Failover || kind != NoConnection && kind != TimedOut && kind != Unavailable {
+			break
 		}
 	}
+	// A server's refusal says more than another's silence.
+	refusal := slices.IndexFunc(s.failovers, func(c FailureCause) bool { return c.Kind == Unavailable })
+	if refusal >= 0 && (s.failure.Kind == NoConnection || s.failure.Kind == TimedOut) {
+		s.failure, s.failovers[refusal] = s.failovers[refusal], s.failure
+	}
+	return s
 }
 
-func (t *thread) isAvoided(server int) bool {
-	until := t.avoidUntil[server].Load()
-	return until != 0 && int64(time.Since(t.started)) < until
-}
-
-func (t *thread) ask(ctx context.Context, c *conn, operation Operation, url string) Failure {
+func (t *thread) ask(c *conn, operation Operation, url string) Failure {
 	if operation == Insert {
-		status, alias, err := c.post(ctx, url)
+		status, alias, err := c.post(url)
 		return t.judge(status, http.StatusCreated, err, func() bool { return isAliasOf(lineOf(alias), url) })
 	}
 	alias := link.HashAlias(url, 0)
-	status, body, err := c.get(ctx, alias)
+	status, body, err := c.get(alias)
 	// The answer need not be this record's URL: an earlier record may hold the alias.
 	return t.judge(status, http.StatusOK, err, func() bool { return isAliasOf(alias, lineOf(body)) })
 }

@@ -36,7 +36,7 @@ type Options struct {
 type drill struct {
 	ctx     context.Context
 	random  *rand.Rand
-	named int // how many of the faults were asked for by name
+	named   int // how many of the faults were asked for by name
 	began   time.Time
 	nodes   *nodes
 	network network

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -147,6 +148,7 @@ func drawPanel(panel Panel, top, width float64, x func(time.Duration) float64) d
 		}
 		drawn.Lines = append(drawn.Lines, line{series.Name, colours[i], path.String(), width - 90*float64(len(panel.Series)-i)})
 	}
+	slices.Reverse(drawn.Lines) // so that the first is on top
 	return drawn
 }
 
