@@ -41,8 +41,8 @@ func (n *Node) leaderless() bool {
 	seen, lastContact := n.peers.last(leader.ID), n.raft.Load().LastContact()
 	switch {
 	case seen.failure != nil:
-		// A leader that sends but can't be called is as little use as a dead one: no write reaches it.
-		return time.Since(lastContact) > 2*tick || time.Since(seen.asked) > silenceLimit+3*tick
+		// Waiting until entries have stopped coming also means that the logs which shouldStand compares stand still.
+		return time.Since(lastContact) > 2*tick
 	case seen.asked.After(lastContact):
 		return seen.Role != raft.Leader || seen.Alone
 	}
@@ -62,6 +62,7 @@ func (n *Node) considerElection() {
 		}
 	}
 	if shouldStand(n.self.ID, members, reports) {
+		n.logger.Info("standing for election, as a majority has no leader")
 		n.election.began = time.Now()
 		n.transport.standForElection()
 	}

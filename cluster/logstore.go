@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
+	"golang.org/x/time/rate"
 
 	"github.com/skiff/skiff/internal/crashpoint"
 )
@@ -20,6 +22,8 @@ const (
 	// entryOverhead is roughly what an entry takes in the file beyond its data. It makes a bound on bytes bound the
 	// number of entries too, all of which Raft reads at a start.
 	entryOverhead = 512
+	// slowWrite is long enough for users to notice.
+	slowWrite = 250 * time.Millisecond
 	// stallLimit is how long a write to the log may take before the node stops acting as leader.
 	stallLimit = 3 * time.Second
 )
@@ -29,7 +33,9 @@ type logStore struct {
 	*raft.LogCache
 	bolt *raftboltdb.BoltStore
 	// fail takes the node out of Raft.
-	fail func(error)
+	fail         func(error)
+	logger       *slog.Logger
+	slowWarnings rate.Sometimes
 
 	appendedBytes atomic.Int64              // since the last snapshot
 	writingSince  atomic.Pointer[time.Time] // nil between writes
@@ -46,16 +52,15 @@ func openBolt(path string) (*raftboltdb.BoltStore, error) {
 	return bolt, nil
 }
 
-func newLogStore(bolt *raftboltdb.BoltStore, fail func(error)) (*logStore, error) {
+func newLogStore(bolt *raftboltdb.BoltStore, fail func(error), logger *slog.Logger) (*logStore, error) {
 	cache, err := raft.NewLogCache(cachedEntries, bolt)
-	return &logStore{LogCache: cache, bolt: bolt, fail: fail}, err
+	return &logStore{LogCache: cache, bolt: bolt, fail: fail, logger: logger, slowWarnings: rate.Sometimes{Interval: time.Second}}, err
 }
 
 func (s *logStore) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
 
 func (s *logStore) StoreLogs(entries []*raft.Log) error {
-	s.writingSince.Store(new(time.Now()))
-	defer s.writingSince.Store(nil)
+	defer s.timeWrite()()
 	err := s.closeGap(entries[0].Index)
 	if err == nil {
 		err = s.LogCache.StoreLogs(entries)
@@ -68,6 +73,17 @@ func (s *logStore) StoreLogs(entries []*raft.Log) error {
 		s.count(entry)
 	}
 	return nil
+}
+
+// timeWrite is for Raft's own goroutine, which makes one write at a time.
+func (s *logStore) timeWrite() (done func()) {
+	began := time.Now()
+	s.writingSince.Store(&began)
+	return func() {
+		if s.writingSince.Store(nil); time.Since(began) > slowWrite {
+			s.slowWarnings.Do(func() { s.logger.Warn("the disk is slow", "sync", time.Since(began)) })
+		}
+	}
 }
 
 func (s *logStore) count(entry *raft.Log) {
@@ -122,7 +138,10 @@ func (s *logStore) Get(key []byte) ([]byte, error) { return s.bolt.Get(key) }
 
 func (s *logStore) GetUint64(key []byte) (uint64, error) { return s.bolt.GetUint64(key) }
 
-func (s *logStore) Set(key, value []byte) error { return s.mustPersist(s.bolt.Set(key, value)) }
+func (s *logStore) Set(key, value []byte) error {
+	defer s.timeWrite()()
+	return s.mustPersist(s.bolt.Set(key, value))
+}
 
 // SetUint64 skips a write that changes nothing, such as that of the term at each start, when the disk may be full.
 func (s *logStore) SetUint64(key []byte, value uint64) error {
@@ -130,6 +149,7 @@ func (s *logStore) SetUint64(key []byte, value uint64) error {
 	if (err == nil || errors.Is(err, raftboltdb.ErrKeyNotFound)) && stored == value {
 		return nil
 	}
+	defer s.timeWrite()()
 	return s.mustPersist(s.bolt.SetUint64(key, value))
 }
 

@@ -73,7 +73,7 @@ func Open(config Config) (_ *Node, err error) {
 	if n.identity, err = loadIdentity(bolt); err != nil {
 		return nil, err
 	}
-	if n.log, err = newLogStore(bolt, n.halt); err != nil {
+	if n.log, err = newLogStore(bolt, n.halt, n.logger); err != nil {
 		return nil, err
 	}
 	if n.identity.get().Refound {
@@ -138,6 +138,7 @@ func (n *Node) Start(listener net.Listener) error {
 	n.every(tick, n.review)
 	n.every(tick, n.newJoiner().step)
 	n.every(tick, n.openTerm)
+	n.every(tick, n.yieldIfUncallable)
 	n.every(5*tick, n.compact)
 	return nil
 }

@@ -35,6 +35,8 @@ type report struct {
 	Process  string `cbor:"19,keyasint"` // tells a node from one that runs on a copy of its data folder
 	Leaving  bool   `cbor:"20,keyasint"`
 	Alone    bool   `cbor:"21,keyasint"` // no majority of the voters answers it
+	// CantCall is a leader that it knows but gets no answer from.
+	CantCall peer.ID `cbor:"22,keyasint,omitempty"`
 }
 
 var reportMethod = peer.Method[struct{}, report]{Name: "report"}
@@ -46,6 +48,9 @@ func (n *Node) report() report {
 		Role: raft.Shutdown, Leading: n.Leading(), Leaderless: n.leaderless(), Term: n.term(),
 		Applied: n.config.Machine.AppliedIndex(), Links: n.config.Machine.Links(),
 		Ready: n.Ready() == nil, CaughtUp: n.readiness.caughtUp(), DiskLow: n.config.DiskLow(), Clock: time.Now().UnixMilli(),
+	}
+	if leader, _ := n.observeLeader(); n.peers.last(leader.ID).failure != nil {
+		state.CantCall = leader.ID
 	}
 	if cause := n.halted.Load(); cause != nil {
 		state.Halted = (*cause).Error()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/skiff/skiff/internal/notify"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -59,6 +60,29 @@ func (n *Node) serveTransfer(ctx context.Context, request transfer) (struct{}, e
 	return struct{}{}, n.handOver(ctx, request.To)
 }
 
+// yieldIfUncallable hands over when this leader can call the others but too few can call it, as behind a firewall that
+// works one way. Its heartbeats would keep it leading, and no forwarded write would arrive.
+func (n *Node) yieldIfUncallable() {
+	uncallable := func() bool {
+		return n.Leading() && !n.members().majority(func(id peer.ID) bool {
+			seen := n.peers.last(id)
+			return !seen.reachable() || seen.CantCall != n.self.ID
+		})
+	}
+	// Just after an election, a report may still tell of a failure from before it.
+	if !uncallable() || !notify.Pause(n.life, 2*tick) || !uncallable() {
+		return
+	}
+	n.logger.Warn("handing over leadership, as the other nodes can't call this one")
+	_, tenure := n.observeLeader()
+	ctx, cancel := context.WithCancel(n.life)
+	defer cancel()
+	defer context.AfterFunc(tenure, cancel)()
+	if err := n.handOver(ctx, ""); !errors.Is(err, errTryAgain) {
+		notify.Pause(ctx, 4*raftTimeout)
+	}
+}
+
 // handOver returns errTryAgain when it has worked: whatever this node was doing is now for its successor.
 func (n *Node) handOver(ctx context.Context, to peer.ID) error {
 	successor, err := n.awaitSuccessor(ctx, to)
@@ -83,7 +107,7 @@ func (n *Node) awaitSuccessor(ctx context.Context, wanted peer.ID) (successor me
 	err := progress.advanced.Until(waiting, func() (found bool) {
 		successor, found = n.members().without(n.self.ID).find(func(m member) bool {
 			seen := n.peers.last(m.ID)
-			return (wanted == "" || m.ID == wanted) && m.voter && seen.reachable() && seen.Ready && seen.CaughtUp &&
+			return (wanted == "" || m.ID == wanted) && m.voter && seen.reachable() && seen.Ready && seen.Halted == "" &&
 				progress.isKeepingUp(m.ID, n.raft.Load().LastIndex())
 		})
 		return found

@@ -190,6 +190,9 @@ func (s *Server) Run(ctx context.Context) error {
 		s.drain()
 		return s.Close()
 	case err := <-s.node.Failed():
+		if errors.Is(err, cluster.ErrRemoved) {
+			s.drain()
+		}
 		return errors.Join(err, s.Close())
 	}
 }
