@@ -32,6 +32,7 @@ linters:
         - G204 # the project starts its own binary
         - G304 # a command opens the files that its user names
         - G703 # the same
+        - G705 # its findings differ from run to run; pages go through html/template, and the rest is text/plain
     nolintlint:
       require-explanation: true
       require-specific: true

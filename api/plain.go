@@ -93,6 +93,6 @@ func writeText(w http.ResponseWriter, status int, text string) int {
 	header := w.Header()
 	header["Content-Type"], header["X-Content-Type-Options"] = plainText, noSniff
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, text) //nolint:gosec // It goes out as text/plain. A client that has gone needs no answer.
+	_, _ = io.WriteString(w, text) // A client that has gone needs no answer.
 	return status
 }

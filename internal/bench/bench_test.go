@@ -103,7 +103,7 @@ func shortener() http.HandlerFunc {
 			body, _ := io.ReadAll(r.Body)
 			urls.Store(link.HashAlias(string(body), 0), string(body))
 			w.WriteHeader(http.StatusCreated)
-			_, _ = io.WriteString(w, link.HashAlias(string(body), 0)+"\n") //nolint:gosec // A hash is no markup.
+			_, _ = io.WriteString(w, link.HashAlias(string(body), 0)+"\n")
 		} else if url, found := urls.Load(r.URL.Path[1:]); found {
 			_, _ = io.WriteString(w, url.(string)+"\n")
 		} else {
