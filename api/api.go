@@ -12,12 +12,14 @@ import (
 	"net/http/pprof"
 	"sync"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/eventlog"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/shortener"
 )
 
@@ -38,6 +40,11 @@ type Cluster interface {
 type Config struct {
 	Links   *shortener.Service
 	Cluster Cluster
+	Front   front.Front
+	// RootRedirect is where GET / leads, if not to the dashboard.
+	RootRedirect string
+	// CORSOrigins are the sites whose pages may call the REST API.
+	CORSOrigins []string
 	// Copy gives the database as a backup.
 	Copy func() (io.ReadCloser, error)
 	// OperatorToken is accepted from holders of the cluster secret.
@@ -60,6 +67,7 @@ type api struct {
 	Config
 	durations *prometheus.HistogramVec
 	origins   *http.CrossOriginProtection
+	rest      huma.API
 	backingUp sync.Mutex
 }
 
@@ -72,12 +80,13 @@ func New(config Config) Handlers {
 	plain.Post("/", a.measured("plain_create", a.create))
 	plain.Method(http.MethodGet, "/metrics", metrics)
 
-	// Routes are given in full: a mounted /api/v1 would also take "api/v1", which is a possible hash alias.
-	web := a.newRouter(a.measured("redirect", a.redirect))
-	for _, route := range a.restRoutes() {
-		web.Method(route.method, "/api/v1/"+route.path, a.measured(route.name, route.handler))
-	}
-	web.Handle("/api/v1/*", a.measured("unknown", a.unknownRoute))
+	redirect := a.measured("redirect", a.redirect)
+	web := a.newRouter(redirect)
+	web.Post("/*", redirect)
+	web.Handle("/", a.measured("root", a.root))
+	web.Get("/robots.txt", a.measured("root", robots))
+	// A mounted router would also take "api/v1", which is a possible hash alias.
+	web.Handle(restPrefix+"*", a.newREST())
 
 	return Handlers{Web: web, Plain: plain, Metrics: metricsRouter(metrics)}
 }

@@ -8,11 +8,15 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/internal/problem"
 )
 
 const (
+	backupType = "application/octet-stream"
 	// catchUpTimeout is how long a backup waits to be sure that it will hold every acknowledged write.
 	catchUpTimeout = 5 * time.Second
 	// A download must take each chunk within chunkTimeout, however long the whole takes.
@@ -20,40 +24,42 @@ const (
 	chunkTimeout = time.Minute
 )
 
-var errBackupRunning = errors.New("this node is making another backup")
+var errBackupRunning = problem.Problem{Status: http.StatusServiceUnavailable, Cause: "this node is making another backup", RetryAfter: 1}
 
-func (a *api) backup(w http.ResponseWriter, r *http.Request) int {
-	if err := a.allowOperator(r); err != nil {
-		return a.writeProblem(w, err)
-	}
+func (a *api) backup(c call, _ *struct{}) (*huma.StreamResponse, error) {
 	// Each backup takes the database's size on disk while it lasts.
 	if !a.backingUp.TryLock() {
-		return a.writeProblem(w, errBackupRunning)
+		return nil, errBackupRunning
 	}
-	defer a.backingUp.Unlock()
+	c.takeTime()
+	archive, err := a.copyCurrent(c)
+	if err != nil {
+		a.backingUp.Unlock()
+		return nil, err
+	}
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		defer a.backingUp.Unlock()
+		defer archive.Close()
+		ctx.SetHeader("Content-Type", backupType)
+		ctx.SetStatus(http.StatusOK)
+		// If this breaks off, the archive's own checksum tells the client.
+		for err == nil && http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(chunkTimeout)) == nil {
+			_, err = io.CopyN(c.w, archive, backupChunk)
+		}
+	}}, nil
+}
 
-	ctx, cancel := context.WithTimeout(r.Context(), catchUpTimeout)
+func (a *api) copyCurrent(c call) (io.ReadCloser, error) {
+	ctx, cancel := context.WithTimeout(c, catchUpTimeout)
 	defer cancel()
 	switch err := a.Cluster.CatchUp(ctx); {
-	case errors.Is(err, cluster.ErrNoQuorum) && a.holdsSecret(r) && a.Cluster.Ready() == nil:
-		w.Header().Set(client.UnconfirmedHeader, "true")
+	case errors.Is(err, cluster.ErrNoQuorum) && a.holdsSecret(c.r) && a.Cluster.Ready() == nil:
+		c.w.Header().Set(client.UnconfirmedHeader, "true")
 	case errors.Is(err, cluster.ErrNoQuorum):
 		// Without a quorum, nobody can say that a key has not been revoked.
-		return a.writeProblem(w, fmt.Errorf("%w; a holder of the cluster secret can still back up a ready node", err))
+		return nil, fmt.Errorf("%w; a holder of the cluster secret can still back up a ready node", err)
 	case err != nil:
-		return a.writeProblem(w, err)
+		return nil, err
 	}
-	archive, err := a.Copy()
-	if err != nil {
-		return a.writeProblem(w, err)
-	}
-	defer archive.Close()
-
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Cache-Control", "no-store")
-	// If this breaks off, the archive's own checksum tells the client.
-	for err == nil && http.NewResponseController(w).SetWriteDeadline(time.Now().Add(chunkTimeout)) == nil {
-		_, err = io.CopyN(w, archive, backupChunk)
-	}
-	return http.StatusOK
+	return a.Copy()
 }

@@ -6,46 +6,89 @@ import (
 	"slices"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/skiff/skiff/client"
 )
 
-// changeTimeout bounds a change to the cluster. The client waits longer, so that it hears the cause of a failure.
-const changeTimeout = 10 * time.Second
+const (
+	// changeTimeout bounds a change to the cluster. The client waits longer, so that it hears the cause of a failure.
+	changeTimeout = 10 * time.Second
+	// longestRequest is for work whose time grows with the database.
+	longestRequest = 6 * time.Hour
+)
 
-func (a *api) clusterStatus(r *http.Request, _ struct{}) (client.ClusterStatus, error) {
-	return a.Cluster.Status(r.Context()), nil
+type status = body[client.ClusterStatus]
+
+func (a *api) addClusterRoutes() {
+	op := func(method, path, id, summary string, errors ...int) huma.Operation {
+		return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, Tags: []string{"Cluster"}, Errors: errors}
+	}
+	change := func(action, summary string) huma.Operation {
+		return op(http.MethodPost, "cluster/"+action, "cluster_"+action, summary, http.StatusConflict)
+	}
+	route(a, operators, op(http.MethodGet, "cluster", "cluster_status", "Read every node's state"), a.clusterStatus)
+	route(a, operators, change("bootstrap", "Tell this waiting node to found a cluster"), a.bootstrap)
+	route(a, operators, change("join", "Tell this waiting node to join a peer's cluster"), a.join)
+	route(a, operators, change("remove", "Take a node out of the cluster"), a.remove)
+	route(a, operators, change("transfer", "Make a node, or any other, the leader"), a.transfer)
+	route(a, operators, op(http.MethodPost, "cluster/verify", "cluster_verify", "Compare the replicas"), a.verify)
+
+	backup := op(http.MethodGet, "backup", "backup", "Download a backup")
+	backup.Description = client.UnconfirmedHeader + " is set if it was made without a quorum, which takes the cluster secret."
+	backup.Responses = fileResponses(backupType)
+	route(a, operators, backup, a.backup)
+	load := op(http.MethodPost, "import", "import", "Store links under the aliases that they have", http.StatusRequestEntityTooLarge)
+	load.SkipValidateBody = true // That would read millions of rows twice.
+	route(a, admins, load, a.importLinks)
 }
 
-func (a *api) bootstrap(r *http.Request, _ struct{}) (client.ClusterStatus, error) {
-	return a.changeCluster(r, func(context.Context) error { return a.Cluster.Bootstrap() })
+func (a *api) clusterStatus(c call, _ *struct{}) (*status, error) {
+	return answer(a.Cluster.Status(c), nil)
 }
 
-func (a *api) join(r *http.Request, request client.JoinRequest) (client.ClusterStatus, error) {
-	return a.changeCluster(r, func(ctx context.Context) error { return a.Cluster.Join(ctx, request.Peer) })
+func (a *api) bootstrap(c call, _ *struct{}) (*status, error) {
+	return a.changeCluster(c, func(context.Context) error { return a.Cluster.Bootstrap() })
 }
 
-func (a *api) remove(r *http.Request, request client.NodeRequest) (client.ClusterStatus, error) {
-	status, err := a.changeCluster(r, func(ctx context.Context) error { return a.Cluster.Remove(ctx, request.ID) })
-	// This node may not have heard of the change yet.
-	status.Nodes = slices.DeleteFunc(status.Nodes, func(n client.NodeStatus) bool { return n.ID == request.ID })
-	return status, err
+func (a *api) join(c call, in *body[client.JoinRequest]) (*status, error) {
+	return a.changeCluster(c, func(ctx context.Context) error { return a.Cluster.Join(ctx, in.Body.Peer) })
 }
 
-func (a *api) transfer(r *http.Request, request client.NodeRequest) (client.ClusterStatus, error) {
-	return a.changeCluster(r, func(ctx context.Context) error { return a.Cluster.Transfer(ctx, request.ID) })
+func (a *api) remove(c call, in *body[client.NodeRequest]) (*status, error) {
+	after, err := a.changeCluster(c, func(ctx context.Context) error { return a.Cluster.Remove(ctx, in.Body.ID) })
+	if err == nil {
+		// This node may not have heard of the change yet.
+		after.Body.Nodes = slices.DeleteFunc(after.Body.Nodes, func(n client.NodeStatus) bool { return n.ID == in.Body.ID })
+	}
+	return after, err
 }
 
-func (a *api) verify(r *http.Request, _ struct{}) (client.Verification, error) {
-	ctx, cancel := context.WithTimeout(r.Context(), longestRequest)
+func (a *api) transfer(c call, in *body[*client.NodeRequest]) (*status, error) {
+	var id string
+	if in.Body != nil {
+		id = in.Body.ID
+	}
+	return a.changeCluster(c, func(ctx context.Context) error { return a.Cluster.Transfer(ctx, id) })
+}
+
+func (a *api) verify(c call, _ *struct{}) (*body[client.Verification], error) {
+	c.takeTime()
+	ctx, cancel := context.WithTimeout(c, longestRequest)
 	defer cancel()
-	return a.Cluster.Verify(ctx)
+	return answer(a.Cluster.Verify(ctx))
 }
 
-func (a *api) changeCluster(r *http.Request, change func(context.Context) error) (client.ClusterStatus, error) {
-	ctx, cancel := context.WithTimeout(r.Context(), changeTimeout)
+// takeTime lifts the server's limit on how long an answer may take.
+func (c call) takeTime() {
+	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(longestRequest)) // Only a closed connection refuses.
+}
+
+func (a *api) changeCluster(c call, change func(context.Context) error) (*status, error) {
+	ctx, cancel := context.WithTimeout(c, changeTimeout)
 	defer cancel()
 	if err := change(ctx); err != nil {
-		return client.ClusterStatus{}, err
+		return nil, err
 	}
-	return a.Cluster.Status(r.Context()), nil
+	return a.clusterStatus(c, nil)
 }

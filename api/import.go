@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/skiff/skiff/client"
@@ -9,16 +8,17 @@ import (
 	"github.com/skiff/skiff/internal/link"
 )
 
-func (a *api) importLinks(r *http.Request, request client.ImportRequest) (result client.ImportResult, err error) {
+func (a *api) importLinks(c call, in *body[client.ImportRequest]) (*body[client.ImportResult], error) {
+	var result client.ImportResult
 	now := link.At(time.Now())
-	links := make([]link.Link, len(request.Links))
-	for i, l := range request.Links {
+	links := make([]link.Link, len(in.Body.Links))
+	for i, l := range in.Body.Links {
 		links[i] = link.Link{
 			Alias: link.StoredAlias(l.Alias), URL: l.OriginalURL,
 			CreatedAt: timeOr(l.CreationDate, now), ExpiresAt: timeOr(l.ExpireDate, link.Never),
 		}
 	}
-	outcomes, err := a.Links.Import(r.Context(), keyOf(r), links)
+	outcomes, err := a.Links.Import(c, c.by.Actor, links)
 	for i, outcome := range outcomes {
 		switch outcome {
 		case fsm.Imported:
@@ -31,7 +31,7 @@ func (a *api) importLinks(r *http.Request, request client.ImportRequest) (result
 			result.ConflictsAt = append(result.ConflictsAt, i)
 		}
 	}
-	return result, err
+	return answer(result, err)
 }
 
 func timeOr(t time.Time, absent link.Time) link.Time {

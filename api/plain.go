@@ -3,22 +3,24 @@ package api
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shortener"
+	"github.com/skiff/skiff/internal/visits"
 )
 
 // maxPlainBody leaves room for a trailing CRLF.
 const maxPlainBody = link.MaxURLBytes + 2
 
-// Every answer shares these, to spare two allocations.
+// Answers share these, to spare allocations.
 var (
 	plainText = []string{"text/plain; charset=utf-8"}
 	noSniff   = []string{"nosniff"}
+	noStore   = []string{"no-store"}
 )
 
 func (a *api) create(w http.ResponseWriter, r *http.Request) int {
@@ -29,6 +31,9 @@ func (a *api) create(w http.ResponseWriter, r *http.Request) int {
 		alias, err = a.Links.Shorten(url)
 	}
 	if err != nil {
+		if errors.Is(err, link.ErrURLTooLong) {
+			defer discardRest(w, r)()
+		}
 		return a.refuse(w, id, http.MethodPost, err)
 	}
 	a.Events.ResponseSent(id, http.MethodPost, alias)
@@ -47,42 +52,32 @@ func (a *api) readURL(w http.ResponseWriter, r *http.Request) (string, error) {
 	return string(body), err
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, limit int64, tooLarge error) ([]byte, error) {
-	if r.ContentLength > limit {
-		return nil, tooLarge
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge
-	} else if err != nil {
-		return nil, fmt.Errorf("%w: it ended early or came too slowly", errBadBody)
-	}
-	return body, nil
-}
-
 func (a *api) lookup(w http.ResponseWriter, r *http.Request) int {
-	return a.resolve(w, r, func(w http.ResponseWriter, url string) int { return writeLine(w, http.StatusOK, url) })
-}
-
-// resolve reads the alias from the decoded path, because chi's parameters are not decoded.
-func (a *api) resolve(w http.ResponseWriter, r *http.Request, answer func(w http.ResponseWriter, url string) int) int {
-	alias := strings.TrimPrefix(r.URL.Path, "/")
+	alias := aliasOf(r)
 	id := a.Events.RequestReceived(http.MethodGet, alias)
-	l, err := a.Links.Resolve(alias)
+	l, err := a.Links.LookUp(alias, a.visitOf(r))
 	if err != nil {
 		return a.refuse(w, id, http.MethodGet, err)
 	}
 	a.Events.ResponseSent(id, http.MethodGet, l.URL)
-	return answer(w, l.URL)
+	return writeLine(w, http.StatusOK, l.URL)
+}
+
+// aliasOf reads the decoded path, because chi's parameters are not decoded.
+func aliasOf(r *http.Request) string { return strings.TrimPrefix(r.URL.Path, "/") }
+
+func (a *api) visitOf(r *http.Request) shortener.Visit {
+	return shortener.Visit{Source: visits.SourceOf(r.UserAgent(), r.Referer(), a.Front.Country(r)), Glance: r.Method == http.MethodHead}
 }
 
 func (a *api) refuse(w http.ResponseWriter, id, method string, err error) int {
-	status, message := a.explain(w, err)
-	a.Events.ResponseSent(id, method, strconv.Itoa(status))
-	if status == http.StatusNotFound {
-		return writeText(w, status, "")
+	p := a.explain(w.Header(), err)
+	a.Events.ResponseSent(id, method, strconv.Itoa(p.Status))
+	if p.Status == http.StatusNotFound {
+		return writeText(w, p.Status, "")
 	}
-	return writeLine(w, status, message)
+	w.Header().Set("Content-Length", strconv.Itoa(len(p.Cause)+1))
+	return writeLine(w, p.Status, p.Cause)
 }
 
 func writeLine(w http.ResponseWriter, status int, line string) int {

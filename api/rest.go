@@ -2,123 +2,166 @@ package api
 
 import (
 	"bytes"
-	"crypto/subtle"
+	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
+	"maps"
 	"net/http"
-	"strings"
+	"reflect"
+	"slices"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+	"github.com/rs/cors"
+
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/shortener"
+	"github.com/skiff/skiff/internal/version"
 )
 
-const maxJSONBody = 4 << 20
+const (
+	restPrefix  = "/api/v1/"
+	maxJSONBody = 4 << 20
+)
 
-type restRoute struct {
-	method, path string
-	name         string // for metrics
-	handler      handler
-}
+const restDescription = `Send a key as "Authorization: Bearer KEY", as "X-Api-Key: KEY", or as the field "api_dev_key" of any body.
 
-func (a *api) restRoutes() []restRoute {
-	return []restRoute{
-		{http.MethodGet, "cluster", "cluster_status", endpoint(a, a.allowOperator, a.clusterStatus)},
-		{http.MethodPost, "cluster/bootstrap", "cluster_bootstrap", endpoint(a, a.allowOperator, a.bootstrap)},
-		{http.MethodPost, "cluster/join", "cluster_join", endpoint(a, a.allowOperator, a.join)},
-		{http.MethodPost, "cluster/remove", "cluster_remove", endpoint(a, a.allowOperator, a.remove)},
-		{http.MethodPost, "cluster/transfer", "cluster_transfer", endpoint(a, a.allowOperator, a.transfer)},
-		{http.MethodPost, "cluster/verify", "cluster_verify", unhurried(endpoint(a, a.allowOperator, a.verify))},
-		{http.MethodGet, "backup", "backup", unhurried(a.backup)},
-		{http.MethodPost, "import", "import", endpoint(a, a.allowAdmin, a.importLinks)},
-	}
-}
+An alias in a path is one percent-encoded segment, and the whole short URL may stand for it.
 
-// endpoint makes a handler of a function from JSON to JSON. Nobody's body is read before they are allowed in.
-func endpoint[In, Out any](a *api, allow func(*http.Request) error, serve func(*http.Request, In) (Out, error)) handler {
-	return func(w http.ResponseWriter, r *http.Request) int {
-		if err := allow(r); err != nil {
-			return a.writeProblem(w, err)
+429 and 503 come with Retry-After. After a 503 a write may still have happened.`
+
+var restMethods = []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete}
+
+func (a *api) newREST() http.Handler {
+	router := chi.NewRouter()
+	router.NotFound(a.measured("unknown", func(w http.ResponseWriter, _ *http.Request) int { return a.writeProblem(w, errNoRoute) }))
+	router.MethodNotAllowed(a.measured("unknown", func(w http.ResponseWriter, r *http.Request) int {
+		for _, method := range restMethods {
+			if router.Match(chi.NewRouteContext(), method, r.URL.EscapedPath()) {
+				w.Header().Add("Allow", method)
+			}
 		}
-		in, err := readJSON[In](w, r)
-		if err != nil {
-			return a.writeProblem(w, err)
-		}
-		out, err := serve(r, in)
-		if err != nil {
-			return a.writeProblem(w, err)
-		}
-		return writeJSON(w, http.StatusOK, "application/json", out)
+		return a.writeProblem(w, errNoMethod)
+	}))
+	a.rest = humachi.New(router, restConfig())
+	a.addLinkRoutes()
+	a.addAccountRoutes()
+	a.addClusterRoutes()
+	route(a, anyone, huma.Operation{Method: http.MethodGet, Path: "openapi.json", OperationID: "openapi", Hidden: true},
+		func(call, *struct{}) (*file, error) {
+			document, err := json.Marshal(a.rest.OpenAPI())
+			return &file{ContentType: "application/json", Body: document}, err
+		})
+
+	var handler http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["X-Content-Type-Options"], w.Header()["Cache-Control"] = noSniff, noStore
+		// Without the outer router's context, the whole path is routed afresh.
+		router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), chi.RouteCtxKey, nil)))
+	})
+	if len(a.CORSOrigins) > 0 {
+		handler = cors.New(cors.Options{
+			AllowedOrigins: a.CORSOrigins, AllowedMethods: restMethods, ExposedHeaders: []string{"Retry-After"}, MaxAge: 3600,
+			AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "X-Api-Key"},
+		}).Handler(handler)
+	}
+	return handler
+}
+
+func restConfig() huma.Config {
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas.RegisterTypeAlias(reflect.TypeFor[restError](), reflect.TypeFor[client.Problem]())
+	for _, describe := range []func(huma.Registry){
+		optional[string], optional[[]string], optional[bool], optional[int], optional[int64],
+		optional[client.Date], optional[client.Visibility], optional[client.Role],
+	} {
+		describe(schemas)
+	}
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalStrictly}
+	return huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI: "3.1.0", Info: &huma.Info{Title: "Skiff", Version: version.String(), Description: restDescription},
+			Components: &huma.Components{Schemas: schemas, SecuritySchemes: maps.Clone(securitySchemes)},
+		},
+		Formats: map[string]huma.Format{"application/json": format, "json": format}, DefaultFormat: "application/json",
 	}
 }
 
-// longestRequest is for work whose time grows with the database.
-const longestRequest = 6 * time.Hour
-
-func unhurried(handle handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) int {
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(longestRequest)) // Only a closed connection refuses.
-		return handle(w, r)
-	}
+// optional documents and validates a client.Optional as its value.
+func optional[T any](schemas huma.Registry) {
+	schemas.RegisterTypeAlias(reflect.TypeFor[client.Optional[T]](), reflect.TypeFor[T]())
 }
 
-func readJSON[T any](w http.ResponseWriter, r *http.Request) (value T, err error) {
-	body, err := readBody(w, r, maxJSONBody, errBodyTooLarge)
-	if err != nil || len(body) == 0 {
-		return value, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
+// unmarshalStrictly refuses a misspelt field on the routes that are too large for huma's own validation, too.
+func unmarshalStrictly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&value); err != nil {
-		return value, fmt.Errorf("%w: %w", errBadBody, err)
+	if err := decoder.Decode(into); err != nil {
+		return err
 	}
-	return value, nil
-}
-
-func writeJSON[T any](w http.ResponseWriter, status int, contentType string, value T) int {
-	w.Header().Set("Content-Type", contentType)
-	w.Header()["X-Content-Type-Options"] = noSniff
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // A client that has gone needs no answer.
-	return status
-}
-
-func (a *api) writeProblem(w http.ResponseWriter, err error) int {
-	status, message := a.explain(w, err)
-	return writeJSON(w, status, "application/problem+json",
-		client.Problem{Status: status, Title: http.StatusText(status), Detail: message})
-}
-
-func (a *api) unknownRoute(w http.ResponseWriter, _ *http.Request) int {
-	return a.writeProblem(w, errNoRoute)
-}
-
-func keyOf(r *http.Request) string {
-	if scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(key)
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("more follows the JSON value")
 	}
-	return r.Header.Get("X-Api-Key")
+	return nil
 }
 
-func (a *api) allowAdmin(r *http.Request) error { return a.Links.CheckAdminKey(keyOf(r)) }
+// call is a request that has been let in.
+type call struct {
+	context.Context
+	by     shortener.Caller
+	origin front.Origin
+	w      http.ResponseWriter
+	r      *http.Request
+}
 
-// allowOperator admits admins, and holders of the cluster secret, whom it can check with no cluster and no quorum.
-func (a *api) allowOperator(r *http.Request) error {
-	switch {
-	case a.holdsSecret(r):
-		return nil
-	case a.Cluster.InCluster():
-		return a.allowAdmin(r)
-	case a.FoundingKey != "" && sameSecret(keyOf(r), a.FoundingKey):
-		return nil
+type callKey struct{}
+
+// body is a request or an answer that is all JSON.
+type body[T any] struct{ Body T }
+
+func answer[T any](value T, err error) (*body[T], error) { return &body[T]{value}, err }
+
+// file is an answer that is sent as it is.
+type file struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+func fileResponses(contentTypes ...string) map[string]*huma.Response {
+	content := map[string]*huma.MediaType{}
+	for _, contentType := range contentTypes {
+		content[contentType] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
 	}
-	return shortener.ErrUnauthorized
+	return map[string]*huma.Response{"200": {Description: "OK", Content: content}}
 }
 
-func (a *api) holdsSecret(r *http.Request) bool {
-	return sameSecret(r.Header.Get(client.OperatorHeader), a.OperatorToken)
-}
-
-func sameSecret(given, known string) bool {
-	return subtle.ConstantTimeCompare([]byte(given), []byte(known)) == 1
+// route serves an operation and documents it. Its id is also its label in the metrics.
+func route[In, Out any](a *api, who access, op huma.Operation, serve func(call, *In) (*Out, error)) {
+	op.Path, op.Security = restPrefix+op.Path, who.security
+	op.MaxBodyBytes, op.BodyReadTimeout = -1, 30*time.Second // admit has read the body, within its limit.
+	op.Errors = slices.Concat(op.Errors, who.errors)
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humachi.Unwrap(ctx)
+		a.measured(op.OperationID, func(w http.ResponseWriter, r *http.Request) int {
+			admitted, err := a.admit(w, r, who)
+			if errors.Is(err, errBodyTooLarge) {
+				defer discardRest(w, r)()
+			}
+			if err != nil {
+				return a.writeProblem(w, err)
+			}
+			next(huma.WithValue(ctx, callKey{}, admitted))
+			return ctx.Status()
+		})(w, r)
+	}}
+	huma.Register(a.rest, op, func(ctx context.Context, in *In) (*Out, error) {
+		c := ctx.Value(callKey{}).(call)
+		out, err := serve(c, in)
+		if err != nil {
+			return nil, (*restError)(present(a.explain(c.w.Header(), err)))
+		}
+		return out, nil
+	})
 }

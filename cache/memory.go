@@ -11,7 +11,8 @@ import (
 
 const (
 	// entryOverhead is what an entry takes on the heap besides its alias and URL. A test holds it to that.
-	entryOverhead = 150
+	entryOverhead = 170
+	rulesOverhead = 80
 	// borrowedShare is the part of the cache, one in this many bytes, for other nodes' hottest aliases.
 	borrowedShare = 8
 	stripeCount   = 4096
@@ -43,13 +44,21 @@ func newMemory(bytes int64, applied uint64) *memory {
 	newPart := func() *otter.Cache[string, link.Link] {
 		return otter.Must(&otter.Options[string, link.Link]{
 			MaximumWeight: 1,
-			Weigher:       func(_ string, l link.Link) uint32 { return uint32(len(l.Alias) + len(l.URL) + entryOverhead) },
+			Weigher:       func(_ string, l link.Link) uint32 { return uint32(weigh(l)) },
 		})
 	}
 	m := &memory{bytes: uint64(bytes), owned: newPart(), borrowed: newPart(), seed: maphash.MakeSeed()}
 	m.divide(false)
 	m.clear(applied)
 	return m
+}
+
+func weigh(l link.Link) int {
+	weight := len(l.Alias) + len(l.URL) + entryOverhead
+	if rules := l.Special; rules != nil {
+		weight += rulesOverhead + len(rules.Password) + 8*len(rules.Allowed)
+	}
+	return weight
 }
 
 // divide sets aside the share for others' aliases, if there are others.

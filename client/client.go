@@ -5,6 +5,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -35,8 +37,12 @@ type Config struct {
 	// OperatorToken is the content of operator.token in a node's data folder. It stands in for an admin key on the
 	// cluster's own routes.
 	OperatorToken string
+	// TLS, if set, replaces the default settings for https servers.
+	TLS *tls.Config
 	// RetryFor is how long a call goes on trying while every server fails. With zero, each is tried once.
 	RetryFor time.Duration
+	// OnRetry, if set, hears why every server failed before a call goes round again.
+	OnRetry func(error)
 }
 
 // Client calls the API. It is safe for concurrent use.
@@ -49,9 +55,18 @@ type Client struct {
 
 // Problem is an error that a server answered with.
 type Problem struct {
-	Status int    `json:"status"`
-	Title  string `json:"title"`
-	Detail string `json:"detail"`
+	Status int            `json:"status"`
+	Title  string         `json:"title"`
+	Detail string         `json:"detail" doc:"The cause, after the field if there is one."`
+	Errors []FieldProblem `json:"errors,omitempty" nullable:"false"`
+	// RetryAfter is when a 429 or 503 is worth repeating.
+	RetryAfter time.Duration `json:"-"`
+}
+
+// FieldProblem is what is wrong with one field of a request.
+type FieldProblem struct {
+	Field   string `json:"field"`
+	Message string `json:"message"`
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -65,7 +80,7 @@ func New(config Config) (*Client, error) {
 		Transport: &http.Transport{
 			Proxy:       http.ProxyFromEnvironment,
 			DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, TLSHandshakeTimeout: dialTimeout,
-			MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
+			TLSClientConfig: config.TLS, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -82,10 +97,14 @@ func New(config Config) (*Client, error) {
 	return c, nil
 }
 
-// request is one call. Every call of this package is safe to repeat.
+// request is one call. It is repeated on the next server whenever its outcome is unknown.
 type request struct {
 	method, path string
 	body         []byte
+	// once is the Idempotency-Key.
+	once string
+	// failed, if set, hears of each server that was passed over.
+	failed func(error)
 	// patience is how long to wait for the whole answer; with zero, only the context ends the wait.
 	patience time.Duration
 }
@@ -100,6 +119,24 @@ func call[In, Out any](ctx context.Context, c *Client, r request, in *In) (out O
 	return out, err
 }
 
+func get[Out any](ctx context.Context, c *Client, path string) (Out, error) {
+	return call[struct{}, Out](ctx, c, request{method: http.MethodGet, path: path, patience: answerTimeout}, nil)
+}
+
+// remove takes a 404 for success if an earlier attempt may have done the removing.
+func (c *Client) remove(ctx context.Context, path string) error {
+	inDoubt := false
+	r := request{method: http.MethodDelete, path: path, patience: answerTimeout, failed: func(err error) {
+		failure, _ := errors.AsType[*net.OpError](err)
+		inDoubt = inDoubt || failure == nil || failure.Op != "dial"
+	}}
+	_, err := call[struct{}, Message](ctx, c, r, nil)
+	if problem, answered := errors.AsType[*Problem](err); answered && inDoubt && problem.Status == http.StatusNotFound {
+		return nil
+	}
+	return err
+}
+
 func (c *Client) do(ctx context.Context, r request, read func(*http.Response) error) error {
 	giveUp := time.Now().Add(c.config.RetryFor)
 	for {
@@ -112,10 +149,16 @@ func (c *Client) do(ctx context.Context, r request, read func(*http.Response) er
 				c.preferred.Store(int64(server))
 				return err
 			}
+			if r.failed != nil {
+				r.failed(err)
+			}
 			failures = append(failures, fmt.Errorf("%s: %w", c.servers[server], err))
 		}
 		if time.Now().After(giveUp) {
 			return errors.Join(failures...)
+		}
+		if c.config.OnRetry != nil {
+			c.config.OnRetry(errors.Join(failures...))
 		}
 		select {
 		case <-time.After(retryPause):
@@ -146,6 +189,9 @@ func (c *Client) try(ctx context.Context, server string, r request, read func(*h
 	if c.config.Key != "" {
 		outgoing.Header.Set("Authorization", "Bearer "+c.config.Key)
 	}
+	if r.once != "" {
+		outgoing.Header.Set("Idempotency-Key", r.once)
+	}
 	if c.config.OperatorToken != "" {
 		outgoing.Header.Set(OperatorHeader, c.config.OperatorToken)
 	}
@@ -157,10 +203,11 @@ func (c *Client) try(ctx context.Context, server string, r request, read func(*h
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusOK {
+	if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusCreated {
 		return read(response)
 	}
-	problem := &Problem{Status: response.StatusCode}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	problem := &Problem{Status: response.StatusCode, RetryAfter: time.Duration(seconds) * time.Second}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Detail == "" {
 		problem.Detail = fmt.Sprintf("%s answered %s; is that the web port of a Skiff node?", server, response.Status)
 	}

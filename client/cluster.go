@@ -15,6 +15,8 @@ type ClusterStatus struct {
 	Leader string       `json:"leader"`
 	Term   uint64       `json:"term"`
 	Nodes  []NodeStatus `json:"nodes"`
+	// Problem says why a node that is trying to join a cluster has none yet.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Node finds a member by its id.
@@ -29,8 +31,10 @@ func (s ClusterStatus) Node(id string) (node NodeStatus, found bool) {
 
 // NodeStatus is one member. Only its id, address and vote are known while it is not reachable.
 type NodeStatus struct {
-	ID        string `json:"id"`
-	Address   string `json:"address"`
+	ID      string `json:"id"`
+	Address string `json:"address"`
+	// Web is the address of its web port.
+	Web       string `json:"web,omitempty"`
 	Version   string `json:"version"`
 	Voter     bool   `json:"voter"`
 	Reachable bool   `json:"reachable"`

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/hashicorp/raft"
 
@@ -39,7 +41,7 @@ func (n *Node) place(ctx context.Context, request joinRequest) error {
 	case current.Address != node.Address:
 		return n.moveMember(ctx, current, request)
 	case current.voter && request.NonVoter:
-		if err := n.checkQuorumWithout(current); err != nil {
+		if err := n.checkQuorumWithout(ctx, current); err != nil {
 			return err
 		}
 		if node.ID == n.self.ID {
@@ -97,22 +99,43 @@ func (n *Node) checkAdvertised(ctx context.Context, request joinRequest) error {
 }
 
 func (n *Node) removeMember(ctx context.Context, m member) error {
-	if err := n.checkQuorumWithout(m); err != nil {
+	if err := n.checkQuorumWithout(ctx, m); err != nil {
 		return err
 	}
 	return n.reconfigure(ctx, "removed a node", m.Target, n.raft.Load().RemoveServer(raft.ServerID(m.ID), 0, raftTimeout))
 }
 
 // checkQuorumWithout guards against a change that takes effect at once and could then never be committed.
-func (n *Node) checkQuorumWithout(m member) error {
+func (n *Node) checkQuorumWithout(ctx context.Context, m member) error {
 	rest := n.members().without(m.ID)
 	if _, hasVoter := rest.find(func(m member) bool { return m.voter }); !hasVoter {
 		return fmt.Errorf("%w: %s is the only voter", ErrRefused, m.ID.Name())
 	}
-	if !rest.majority(n.canVote) {
+	// The last poll would not do: a node may have hung since.
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
+	defer cancel()
+	if !rest.majority(n.answeringNow(ctx, rest)) {
 		return fmt.Errorf("%w: without %s, no majority of the voters would be reachable", ErrRefused, m.ID.Name())
 	}
 	return nil
+}
+
+// answeringNow asks the members, and knows which of them can take part in Raft.
+func (n *Node) answeringNow(ctx context.Context, members membership) func(peer.ID) bool {
+	able := make([]bool, len(members))
+	var asking sync.WaitGroup
+	for i, m := range members {
+		if able[i] = m.ID == n.self.ID; !able[i] && m.voter {
+			asking.Go(func() {
+				state, err := n.probe(ctx, m.Target)
+				able[i] = err == nil && state.Role != raft.Shutdown && !state.Leaving
+			})
+		}
+	}
+	asking.Wait()
+	return func(id peer.ID) bool {
+		return able[slices.IndexFunc(members, func(m member) bool { return m.ID == id })]
+	}
 }
 
 func (n *Node) reconfigure(ctx context.Context, done string, node peer.Target, change raft.Future) error {
@@ -122,5 +145,3 @@ func (n *Node) reconfigure(ctx context.Context, done string, node peer.Target, c
 	n.logger.Info(done, "node", node.ID.Name(), "address", node.Address)
 	return nil
 }
-
-func (n *Node) canVote(id peer.ID) bool { return n.reaches(id) && n.peers.last(id).Halted == "" }

@@ -21,6 +21,8 @@ type Config struct {
 	Name string
 	// Address is where other nodes reach the peer port.
 	Address string
+	// WebAddress is where its web port is, for status reports.
+	WebAddress string
 	// LogPath is the file for the Raft log and the node's identity.
 	LogPath string
 	Secret  string

@@ -17,8 +17,18 @@ import (
 // currentTermKey is where Raft keeps its term.
 var currentTermKey = []byte("CurrentTerm")
 
-// Bootstrap founds a cluster of one on a node that has none.
-func (n *Node) Bootstrap() error { return n.found(n.self) }
+var errClusterExists = errors.New("a node of --join is in a cluster")
+
+// Bootstrap founds a cluster of one on a node that has none, unless it is meant to join one that is there.
+func (n *Node) Bootstrap() error {
+	for _, address := range n.config.Join {
+		if state, err := n.probe(n.life, peer.Target{Address: address}); err == nil && state.InCluster && !n.InCluster() {
+			return fmt.Errorf("%w: %w (%s), and a second would deny its links; if that one has lost its majority for good, "+
+				"run `skiff cluster recover` on a survivor", ErrRefused, errClusterExists, address)
+		}
+	}
+	return n.found(n.self)
+}
 
 // found writes the start of a new cluster's log. The first command goes in with the first membership, so that no
 // cluster ever exists without it, whichever of the founders leads first.
@@ -70,8 +80,11 @@ func (n *Node) foundTogether(ctx context.Context) error {
 	founders := map[peer.ID]peer.Target{n.self.ID: n.self}
 	for _, address := range n.config.Join {
 		state, err := n.probe(ctx, peer.Target{Address: address})
-		if err != nil || state.InCluster {
+		if err != nil {
 			return err
+		}
+		if state.InCluster {
+			return errClusterExists
 		}
 		if !state.NonVoter {
 			founders[state.Node.ID] = state.Node

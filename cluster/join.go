@@ -49,8 +49,11 @@ func (j *joiner) step() {
 	if !n.InCluster() && n.config.BootstrapExpect > 0 && !n.config.NonVoter && !hopeless(err) {
 		ctx, cancel := context.WithTimeout(n.life, joinTimeout)
 		defer cancel()
-		err = n.foundTogether(ctx)
+		if founding := n.foundTogether(ctx); !errors.Is(founding, errClusterExists) {
+			err = founding
+		}
 	}
+	n.joinFailure.Store(&err)
 	switch {
 	case err == nil || n.life.Err() != nil:
 	case errors.Is(err, ErrRemoved) || errors.Is(err, errTwin):

@@ -27,14 +27,15 @@ type Node struct {
 	process string
 	logger  *slog.Logger
 
-	identity  *identityStore
-	log       *logStore
-	network   *peer.Network
-	transport *transport
-	applier   *applier
-	peers     *monitor
-	readiness *readiness
-	seeds     atomic.Pointer[[]string]
+	identity    *identityStore
+	log         *logStore
+	network     *peer.Network
+	transport   *transport
+	applier     *applier
+	peers       *monitor
+	readiness   *readiness
+	seeds       atomic.Pointer[[]string]
+	joinFailure atomic.Pointer[error] // of the last attempt
 
 	entering      sync.Mutex                // orders founding, joining and closing
 	raft          atomic.Pointer[raft.Raft] // nil until the node has a cluster
@@ -109,6 +110,7 @@ func (n *Node) registerHandlers() {
 	n.network.HandleStream(purposeCopy, n.acceptCopy)
 	reportMethod.Handle(n.network, func(context.Context, struct{}) (report, error) { return n.report(), nil })
 	termMethod.Handle(n.network, func(context.Context, struct{}) (uint64, error) { return n.term(), nil })
+	appliedMethod.Handle(n.network, n.serveApplied)
 	joinMethod.Handle(n.network, n.serveJoin)
 	proposeCall.handle(n)
 	queryCall.handle(n)
@@ -140,6 +142,7 @@ func (n *Node) Start(listener net.Listener) error {
 	n.every(tick, n.openTerm)
 	n.every(tick, n.yieldIfUncallable)
 	n.every(5*tick, n.compact)
+	n.every(10*tick, n.newSpaceWatch())
 	return nil
 }
 

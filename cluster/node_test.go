@@ -77,7 +77,7 @@ func startThree(t *testing.T) (leader *Node, followers []*Node) {
 
 func create(t *testing.T, n *Node, alias string) error {
 	t.Helper()
-	entry, err := fsm.Encode(fsm.Request{}, 0, fsm.Create{Claims: []fsm.Claim{{Alias: alias, URL: "u", ExpiresAt: link.Never}}})
+	entry, err := fsm.Encode(fsm.Request{}, 0, fsm.Create{Claims: []fsm.Claim{{Record: link.Record{Link: link.Link{Alias: alias, URL: "u", ExpiresAt: link.Never}}}}})
 	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
@@ -151,4 +151,22 @@ func TestClockIsTrustedOnlyWithAMajority(t *testing.T) {
 		w.latest.Clock -= time.Hour.Milliseconds()
 	}
 	assert.False(t, leader.ClockAgrees())
+}
+
+// stopPolling leaves a node with what it last heard of its peers, as if they had hung just after that.
+func (n *Node) stopPolling() {
+	n.peers.mu.Lock()
+	defer n.peers.mu.Unlock()
+	for _, w := range n.peers.peers {
+		w.stop()
+	}
+}
+
+func TestRemovalAsksAfreshWhoWouldBeLeft(t *testing.T) {
+	leader, followers := startThree(t)
+	require.Eventually(t, func() bool { return leader.reaches(followers[0].self.ID) && leader.reaches(followers[1].self.ID) }, patience, time.Millisecond)
+	leader.stopPolling()
+	followers[0].network.Close()
+	require.ErrorContains(t, leader.Remove(t.Context(), followers[1].Name()), "no majority")
+	assert.Len(t, leader.members(), 3)
 }

@@ -69,6 +69,13 @@ func (p *progress) lowest(counts func(followerProgress) bool) uint64 {
 	return lowest
 }
 
+// holds reports whether a follower has acknowledged the index.
+func (p *progress) holds(id peer.ID, index uint64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.followers[id].copying && p.followers[id].index >= index
+}
+
 // isKeepingUp reports whether a follower has just acknowledged entries that are within one request of the log's end.
 func (p *progress) isKeepingUp(id peer.ID, lastIndex uint64) bool {
 	p.mu.Lock()

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skiff/skiff/fsm"
-	"github.com/skiff/skiff/internal/peer"
 )
 
 // Class says how the leader admits an entry.
@@ -22,6 +21,8 @@ const (
 	Growth
 	// Bulk is Growth that also waits for the slowest connected follower, which an import would otherwise drown.
 	Bulk
+	// Edit is admitted like Upkeep, and returns only once every ready node that answers within a second has applied it.
+	Edit
 )
 
 const (
@@ -67,6 +68,9 @@ func (n *Node) serveProposal(ctx context.Context, p proposal) ([]byte, error) {
 		return nil, tryAgain(response.err)
 	}
 	n.commitSeconds.Observe(time.Since(started).Seconds())
+	if p.Class == Edit {
+		return response.result, n.spread(ctx, future.Index())
+	}
 	return response.result, nil
 }
 
@@ -75,7 +79,7 @@ func (n *Node) admit(ctx context.Context, p proposal) error {
 	if err := n.checkVersion(fsm.VersionOf(p.Entry)); err != nil {
 		return err
 	}
-	if p.Class != Upkeep && n.diskLow() {
+	if (p.Class == Growth || p.Class == Bulk) && n.diskLow() {
 		return fmt.Errorf("%w, so no links are made until there is more", ErrDiskLow)
 	}
 	if p.Class == Bulk {
@@ -97,11 +101,6 @@ func (n *Node) admit(ctx context.Context, p proposal) error {
 		return ErrOverloaded
 	}
 	return nil
-}
-
-// diskLow reports whether this node, or so many that the rest are no majority, are down to their reserve.
-func (n *Node) diskLow() bool {
-	return n.config.DiskLow() || !n.members().majority(func(id peer.ID) bool { return !n.peers.last(id).DiskLow })
 }
 
 // checkVersion lets a new version of the commands into the log only once every member has announced it, for a member

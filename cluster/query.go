@@ -18,9 +18,15 @@ type query struct {
 	Questions []byte  `cbor:"2,keyasint"`
 }
 
+// position is how far a node has come.
+type position struct {
+	Asker   witness `cbor:"1,keyasint"`
+	Applied uint64  `cbor:"2,keyasint"`
+}
+
 var (
 	queryCall  = leaderCall[query, []byte]{"query", (*Node).serveQuery}
-	indexCall  = leaderCall[witness, uint64]{"index", (*Node).serveIndex}
+	indexCall  = leaderCall[position, uint64]{"index", (*Node).serveIndex}
 	termMethod = peer.Method[struct{}, uint64]{Name: "term"}
 )
 
@@ -39,16 +45,22 @@ func (n *Node) serveQuery(ctx context.Context, q query) ([]byte, error) {
 
 // CatchUp returns once this node's own database holds every write acknowledged before the call.
 func (n *Node) CatchUp(ctx context.Context) error {
-	index, err := indexCall.do(ctx, n, func() witness { return witness{n.self.ID, n.term()} })
+	index, err := indexCall.do(ctx, n, func() position {
+		return position{witness{n.self.ID, n.term()}, n.config.Machine.AppliedIndex()}
+	})
 	if err == nil && n.awaitApplied(ctx, index) != nil {
 		return ErrBehind
 	}
 	return err
 }
 
-func (n *Node) serveIndex(ctx context.Context, asker witness) (uint64, error) {
-	err := n.confirmCurrent(ctx, asker)
-	return n.config.Machine.AppliedIndex(), err
+func (n *Node) serveIndex(ctx context.Context, p position) (uint64, error) {
+	err := n.confirmCurrent(ctx, p.Asker)
+	index := n.config.Machine.AppliedIndex()
+	if asker, isPeer := n.members().without(n.self.ID).withID(p.Asker.ID); err == nil && isPeer && p.Applied < index {
+		go n.tellCommit(asker, index)
+	}
+	return index, err
 }
 
 // confirmCurrent returns once this node's state machine is known to hold all that was committed before the call.

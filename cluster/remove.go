@@ -44,7 +44,7 @@ func (n *Node) serveRemove(ctx context.Context, id peer.ID) (struct{}, error) {
 	case id != n.self.ID:
 		return struct{}{}, n.removeMember(ctx, leaver)
 	}
-	if err := n.checkQuorumWithout(leaver); err != nil {
+	if err := n.checkQuorumWithout(ctx, leaver); err != nil {
 		return struct{}{}, err
 	}
 	// A leader that removed itself would leave the others to notice and hold an election.

@@ -37,13 +37,14 @@ type report struct {
 	Alone    bool   `cbor:"21,keyasint"` // no majority of the voters answers it
 	// CantCall is a leader that it knows but gets no answer from.
 	CantCall peer.ID `cbor:"22,keyasint,omitempty"`
+	Web      string  `cbor:"23,keyasint,omitempty"`
 }
 
 var reportMethod = peer.Method[struct{}, report]{Name: "report"}
 
 func (n *Node) report() report {
 	state := report{
-		Node: n.self, Process: n.process, Leaving: n.leaving.Load(),
+		Node: n.self, Web: n.config.WebAddress, Process: n.process, Leaving: n.leaving.Load(),
 		Alone: !n.members().majority(n.reaches), Version: n.config.Version, Commands: fsm.Version, InCluster: n.InCluster(), NonVoter: n.config.NonVoter,
 		Role: raft.Shutdown, Leading: n.Leading(), Leaderless: n.leaderless(), Term: n.term(),
 		Applied: n.config.Machine.AppliedIndex(), Links: n.config.Machine.Links(),

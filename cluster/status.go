@@ -28,7 +28,7 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 			}
 			state := reports[i]
 			status.Nodes[i] = client.NodeStatus{
-				ID: m.ID.Name(), Address: m.Address, Version: state.Version, Voter: m.voter, Reachable: err == nil,
+				ID: m.ID.Name(), Address: m.Address, Web: state.Web, Version: state.Version, Voter: m.voter, Reachable: err == nil,
 				Ready: state.Ready, CaughtUp: state.CaughtUp, AppliedIndex: state.Applied, Links: state.Links,
 				Halted: state.Halted != "", Joining: err == nil && !m.voter && !state.NonVoter, Problem: problemOf(state, err),
 			}
@@ -40,6 +40,9 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 		if state.Leading && state.Term >= status.Term {
 			status.Leader, status.Term = state.Node.ID.Name(), state.Term
 		}
+	}
+	if failure := n.joinFailure.Load(); len(members) == 0 && failure != nil && *failure != nil {
+		status.Problem = (*failure).Error()
 	}
 	slices.SortFunc(status.Nodes, func(a, b client.NodeStatus) int { return strings.Compare(a.ID, b.ID) })
 	return status
@@ -55,4 +58,15 @@ func problemOf(state report, err error) string {
 		return ErrDiskLow.Error()
 	}
 	return ""
+}
+
+// WebAddresses lists where the members that this node has heard from have their web ports.
+func (n *Node) WebAddresses() []string {
+	addresses := []string{n.config.WebAddress}
+	for _, m := range n.members() {
+		if web := n.peers.last(m.ID).Web; web != "" {
+			addresses = append(addresses, web)
+		}
+	}
+	return addresses
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"os"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -14,8 +13,8 @@ import (
 	"github.com/skiff/skiff/internal/peer"
 )
 
-// pooledConns is one connection for entries and one for heartbeats.
-const pooledConns = 2
+// pooledConns is one connection for entries, one for heartbeats and two for tellCommit.
+const pooledConns = 4
 
 var (
 	errMuted    = errors.New("this node is not taking part in Raft")
@@ -169,7 +168,7 @@ func (t *transport) attempt(send func() error) (err error) {
 		if t.node.muted() {
 			return errMuted
 		}
-		if err = send(); err == nil || errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded) {
+		if err = send(); err == nil || isTimeout(err) {
 			break
 		}
 	}

@@ -1,86 +1,178 @@
 package fsm
 
-import "github.com/skiff/skiff/internal/link"
+import (
+	"bytes"
+	"time"
 
-// Create stores links under the hash aliases of their URLs. Its result has, for each claim, the alias that now serves
-// the URL, or "" if another link holds the one claimed.
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/store"
+)
+
+// ReceiptLifetime is how long a client may repeat a create and get the same link.
+const ReceiptLifetime = 24 * time.Hour
+
+// Create stores links. Its claims may come from different users, and each has an outcome of its own.
 type Create struct {
 	Claims []Claim `cbor:"1,keyasint"`
+	// Keep is how long a link that has an owner is kept after it expires.
+	Keep link.Lifetime `cbor:"2,keyasint,omitempty"`
 }
 
-// Claim is one attempt to store a URL.
+// Claim is one attempt to store a link under an alias. The link is created when the claim is applied.
 type Claim struct {
-	Alias     string    `cbor:"1,keyasint"`
-	URL       string    `cbor:"2,keyasint"`
-	ExpiresAt link.Time `cbor:"3,keyasint"`
-	// Displaced is set after a collision, when Alias is not the URL's first.
-	Displaced bool `cbor:"4,keyasint,omitempty"`
+	link.Record
+	// Shared is set for a hash alias: a link that the URL has already is renewed and returned.
+	Shared bool `cbor:"20,keyasint,omitempty"`
+	// Displaced is set after a collision, when a shared alias is not the URL's first.
+	Displaced bool `cbor:"21,keyasint,omitempty"`
+	// By is nil on the plain port.
+	By      *account.KeyHash `cbor:"22,keyasint,omitempty"`
+	Receipt *Receipt         `cbor:"23,keyasint,omitempty"`
+}
+
+// Receipt identifies a client's request, whichever node it is sent to and whichever alias it draws there.
+type Receipt struct {
+	ID     []byte `cbor:"1,keyasint"`
+	Digest []byte `cbor:"2,keyasint"` // of what was asked for
+}
+
+// Claimed is the outcome of a claim.
+type Claimed struct {
+	Refusal Refusal `cbor:"1,keyasint,omitempty"`
+	Alias   string  `cbor:"2,keyasint,omitempty"`
+	// Link is only given to a user, and lacks the URL, which is the claim's.
+	Link *link.Record `cbor:"3,keyasint,omitempty"`
 }
 
 func (Create) kind() kind { return kindCreate }
 
-func (c Create) apply(a *application) ([]string, error) {
-	aliases := make([]string, len(c.Claims))
+func (c Create) apply(a *application) ([]Claimed, error) {
+	outcomes := make([]Claimed, len(c.Claims))
 	for i, claim := range c.Claims {
-		var err error
-		if aliases[i], err = a.claim(claim); err != nil {
+		// A microsecond each keeps the links of one entry in their order.
+		claim.CreatedAt = a.now + link.Time(i)
+		stored, err := a.claimOnce(claim, c.Keep)
+		if outcomes[i].Refusal, err = asRefusal(err); err != nil {
 			return nil, err
 		}
-		if aliases[i] != "" {
-			a.written = append(a.written, aliases[i])
+		if outcomes[i].Refusal != 0 {
+			continue
 		}
+		if outcomes[i].Alias = stored.Alias; claim.By != nil {
+			stored.URL, outcomes[i].Link = "", &stored
+		}
+		a.written = append(a.written, stored.Alias)
 	}
-	return aliases, nil
+	return outcomes, nil
 }
 
-func (a *application) claim(claim Claim) (alias string, err error) {
-	holder, held, err := a.tx.Link(claim.Alias)
-	if err != nil {
-		return "", err
-	}
-	if held && holder.LiveAt(a.now) {
-		if holder.URL != claim.URL {
-			return "", nil
+func (a *application) claimOnce(claim Claim, keep link.Lifetime) (link.Record, error) {
+	var maker *account.User
+	if claim.By != nil {
+		actor, err := a.actor(*claim.By)
+		if err != nil {
+			return link.Record{}, err
 		}
-		return holder.Alias, a.renew(holder, claim)
+		if err := a.checkOwner(actor, actor.ID, claim.Owner); err != nil {
+			return link.Record{}, err
+		}
+		maker = &actor
+	}
+	if claim.Receipt == nil {
+		return a.claim(claim, maker, keep)
 	}
 
+	switch receipt, seen, err := a.tx.Receipt(claim.Receipt.ID); {
+	case err != nil:
+		return link.Record{}, err
+	case seen && !bytes.Equal(receipt.Digest, claim.Receipt.Digest):
+		return link.Record{}, ErrReceiptReused
+	case seen:
+		return *receipt.Link, nil
+	}
+	stored, err := a.claim(claim, maker, keep)
+	if err != nil {
+		return stored, err
+	}
+	stored.URL = ""
+	return stored, a.tx.AddReceipt(claim.Receipt.ID, store.Receipt{Digest: claim.Receipt.Digest, Link: &stored},
+		link.Lifetime(ReceiptLifetime).From(a.now))
+}
+
+// SharesWith reports whether the claim would get that link in place of a new one.
+func (c Claim) SharesWith(l link.Link, now link.Time) bool {
+	return c.Shared && l.HoldsAliasAt(now) && l.URL == c.URL && l.Owner == c.Owner && !l.Protected()
+}
+
+func (a *application) claim(claim Claim, maker *account.User, keep link.Lifetime) (link.Record, error) {
+	holder, held, err := a.tx.Link(claim.Alias)
+	switch {
+	case err != nil:
+		return link.Record{}, err
+	case held && claim.SharesWith(holder, a.now):
+		return a.renew(holder.Alias, claim, keep)
+	case held && holder.HoldsAliasAt(a.now):
+		return link.Record{}, ErrAliasTaken
+	}
 	// The alias may be free only because the link that displaced this URL has gone since.
-	if twin, found, err := a.tx.DisplacedLink(claim.URL, a.now); err != nil {
-		return "", err
-	} else if found {
-		return twin.Alias, a.renew(twin, claim)
+	if twin, err := a.displacedTwin(claim); err != nil {
+		return link.Record{}, err
+	} else if twin != "" {
+		return a.renew(twin, claim, keep)
 	}
 
+	if maker != nil {
+		if err := a.charge(*maker, 1); err != nil {
+			return link.Record{}, err
+		}
+	}
 	if held {
 		if err := a.remove(claim.Alias); err != nil {
-			return "", err
+			return link.Record{}, err
 		}
 	}
-	err = a.tx.Insert(link.Link{Alias: claim.Alias, URL: claim.URL, CreatedAt: a.now, ExpiresAt: claim.ExpiresAt})
-	if err == nil && claim.Displaced {
+	if err = a.tx.Insert(keep, claim.Record); err == nil && claim.Displaced {
 		err = a.tx.MarkDisplaced(claim.Alias)
 	}
-	return claim.Alias, err
+	return claim.Record, err
 }
 
-func (a *application) renew(l link.Link, claim Claim) error {
-	if claim.Displaced {
-		// An imported link is not known to be displaced until a create finds it so.
-		if err := a.tx.MarkDisplaced(l.Alias); err != nil {
-			return err
+func (a *application) displacedTwin(claim Claim) (alias string, err error) {
+	if !claim.Shared {
+		return "", nil
+	}
+	twins, err := a.tx.DisplacedLinks(claim.Record)
+	for _, twin := range twins {
+		if claim.SharesWith(twin, a.now) {
+			return twin.Alias, err
 		}
 	}
-	if claim.ExpiresAt <= l.ExpiresAt {
-		return nil
-	}
-	a.changed = append(a.changed, l.Alias)
-	return a.tx.SetExpiry(l.Alias, claim.ExpiresAt)
+	return "", err
 }
 
-func (a *application) remove(alias string) error {
-	a.changed = append(a.changed, alias)
-	return a.tx.Remove(alias)
+func (a *application) renew(alias string, claim Claim, keep link.Lifetime) (link.Record, error) {
+	if claim.Displaced {
+		// An imported link is not known to be displaced until a create finds it so.
+		if err := a.tx.MarkDisplaced(alias); err != nil {
+			return link.Record{}, err
+		}
+	}
+	before, _, err := a.tx.Record(alias)
+	if err != nil || claim.ExpiresAt <= before.ExpiresAt {
+		return before, err
+	}
+	return a.change(before, link.Change{ExpiresAt: &claim.ExpiresAt}, keep)
+}
+
+// charge counts new links against a user's quota, unless they would pass it.
+func (a *application) charge(user account.User, links int64) error {
+	made := user.MadeToday(a.now)
+	if links > user.Quota-made {
+		return ErrOverQuota
+	}
+	user.Made, user.MadeOn = made+links, max(user.MadeOn, a.now.Day())
+	return a.tx.PutUser(user)
 }
 
 // ClaimedAliases lists the aliases that an entry claims, for the event log. Only a Create has any.

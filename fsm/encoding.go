@@ -14,7 +14,7 @@ import (
 //
 //	version (1 byte), kind (1), lane (8), sequence (8), time (8)
 //
-// A result is one byte of status and then, if the command ran, its value in CBOR.
+// A result is one byte, a Refusal, and then, if the command ran, its value in CBOR.
 
 // Version is the newest version of the commands that this build applies. A new kind or field needs a new version.
 const Version = 1
@@ -25,11 +25,40 @@ type kind uint8
 
 // The numbers are stored in the log.
 const (
-	kindFound  kind = 1
-	kindCreate kind = 2
-	kindImport kind = 3
-	kindSweep  kind = 4
+	kindFound      kind = 1
+	kindCreate     kind = 2
+	kindImport     kind = 3
+	kindSweep      kind = 4
+	kindEdit       kind = 5
+	kindDelete     kind = 6
+	kindUse        kind = 7
+	kindCount      kind = 8
+	kindFold       kind = 9
+	kindAddUser    kind = 10
+	kindEditUser   kind = 11
+	kindRemoveUser kind = 12
+	kindAddKey     kind = 13
+	kindRecoverKey kind = 14
+	kindRemoveKey  kind = 15
 )
+
+var runners = map[kind]func(*application, []byte) ([]byte, error){
+	kindFound:      runAs[Found],
+	kindCreate:     runAs[Create],
+	kindImport:     runAs[Import],
+	kindSweep:      runAs[Sweep],
+	kindEdit:       runAs[Edit],
+	kindDelete:     runAs[Delete],
+	kindUse:        runAs[Use],
+	kindCount:      runAs[Count],
+	kindFold:       runAs[Fold],
+	kindAddUser:    runAs[AddUser],
+	kindEditUser:   runAs[EditUser],
+	kindRemoveUser: runAs[RemoveUser],
+	kindAddKey:     runAs[AddKey],
+	kindRecoverKey: runAs[RecoverKey],
+	kindRemoveKey:  runAs[RemoveKey],
+}
 
 // Command is a change to the replicated state, with a result of type R.
 type Command[R any] interface {
@@ -47,17 +76,11 @@ type Request struct {
 	Sequence int64
 }
 
-// Refusals that every replica reaches alike. The command has changed nothing.
-var (
-	ErrSuperseded = errors.New("the request was given up by its sender")
-	ErrKeyRefused = errors.New("the key is not valid")
-)
-
-// statuses gives each status byte its meaning.
-var statuses = [...]error{0: nil, 1: ErrSuperseded, 2: ErrKeyRefused}
-
 // strict refuses a field that this build does not know: ignoring it would make this replica differ.
 var strict, _ = cbor.DecOptions{ExtraReturnErrors: cbor.ExtraDecErrorUnknownField}.DecMode()
+
+// exact writes a nil list as an empty one. As null, an edit that clears a list would be read as leaving it alone.
+var exact, _ = cbor.EncOptions{NilContainers: cbor.NilContainerAsEmpty}.EncMode()
 
 // Encode makes a log entry. The command will run as if the time were now.
 func Encode[R any](request Request, now link.Time, command Command[R]) ([]byte, error) {
@@ -65,7 +88,7 @@ func Encode[R any](request Request, now link.Time, command Command[R]) ([]byte, 
 	for _, field := range []int64{request.Lane, request.Sequence, int64(now)} {
 		entry = binary.BigEndian.AppendUint64(entry, uint64(field))
 	}
-	body, err := cbor.Marshal(command)
+	body, err := exact.Marshal(command)
 	return append(entry, body...), err
 }
 
@@ -96,15 +119,8 @@ func decodeHeader(entry []byte) (h header, body []byte, err error) {
 
 // run decodes and applies a command of any kind, and encodes its result.
 func (a *application) run(k kind, body []byte) ([]byte, error) {
-	switch k {
-	case kindFound:
-		return runAs[Found](a, body)
-	case kindCreate:
-		return runAs[Create](a, body)
-	case kindImport:
-		return runAs[Import](a, body)
-	case kindSweep:
-		return runAs[Sweep](a, body)
+	if run, known := runners[k]; known {
+		return run(a, body)
 	}
 	return nil, fmt.Errorf("the command is of unknown kind %d", k)
 }
@@ -115,31 +131,20 @@ func runAs[C Command[R], R any](a *application, body []byte) ([]byte, error) {
 		return nil, fmt.Errorf("decode command: %w", err)
 	}
 	value, err := command.apply(a)
-	if err != nil {
-		return encodeRefusal(err)
+	if refusal, err := asRefusal(err); err != nil || refusal != 0 {
+		return []byte{byte(refusal)}, err
 	}
 	encoded, err := cbor.Marshal(value)
-	return append([]byte{0}, encoded...), err
-}
-
-// encodeRefusal turns a refusal into a result. Any other error is this node's own, and is passed on.
-func encodeRefusal(err error) ([]byte, error) {
-	for status, refusal := range statuses {
-		if errors.Is(err, refusal) {
-			return []byte{byte(status)}, nil
-		}
-	}
-	return nil, err
+	return append([]byte{0}, encoded...), errors.Join(err, a.tx.SettleTotals())
 }
 
 // DecodeResult reads what Apply returned for a Command[R].
 func DecodeResult[R any](result []byte) (value R, err error) {
-	if len(result) == 0 || int(result[0]) >= len(statuses) {
-		return value, errors.New("the result has no known status")
+	if len(result) == 0 {
+		return value, errors.New("the result is empty")
 	}
-	if refusal := statuses[result[0]]; refusal != nil {
-		return value, refusal
+	if err = Refusal(result[0]).Err(); err == nil {
+		err = cbor.Unmarshal(result[1:], &value)
 	}
-	err = cbor.Unmarshal(result[1:], &value)
 	return value, err
 }

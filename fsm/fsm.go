@@ -18,8 +18,8 @@ import (
 	"github.com/skiff/skiff/internal/store"
 )
 
-// laneLifetime is how long an idle lane is remembered: far longer than any request is retried, or any clock is wrong.
-const laneLifetime = 7 * 24 * time.Hour
+// LaneLifetime is how long an idle lane is remembered: far longer than any request is retried, or any clock is wrong.
+const LaneLifetime = 7 * 24 * time.Hour
 
 // Entry is one committed entry of the log. One without data only moves the applied index.
 type Entry struct {
@@ -65,6 +65,9 @@ func (m *Machine) AppliedIndex() uint64 { return m.state.Load().AppliedIndex }
 
 // Links counts the stored links, with those that have expired and are not yet swept.
 func (m *Machine) Links() int64 { return m.state.Load().Links }
+
+// UnfoldedBytes measures the tallies that wait for a Fold.
+func (m *Machine) UnfoldedBytes() int64 { return m.state.Load().UnfoldedBytes }
 
 // application is one transaction's worth of commands, and what has to follow its commit.
 type application struct {
@@ -129,13 +132,13 @@ func (a *application) runOnce(entry []byte) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case !known:
-		if err := a.tx.RemoveLanesIdleSince(h.now - link.Time(laneLifetime.Microseconds())); err != nil {
+		if err := a.tx.RemoveLanesIdleSince(h.now - link.Time(LaneLifetime.Microseconds())); err != nil {
 			return nil, err
 		}
 	case h.request.Sequence == lane.Sequence:
 		return lane.Result, nil
 	case h.request.Sequence < lane.Sequence:
-		return encodeRefusal(ErrSuperseded)
+		return []byte{byte(ErrSuperseded)}, nil
 	}
 	result, err := a.run(h.kind, body)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/prometheus/client_golang/prometheus"
@@ -74,43 +75,51 @@ func run[R any](r *replica, request fsm.Request, now link.Time, command fsm.Comm
 
 func proceed(uint64) error { return nil }
 
-func create(claims ...fsm.Claim) fsm.Create { return fsm.Create{Claims: claims} }
+const keep = link.Lifetime(10 * time.Second)
+
+func create(claims ...fsm.Claim) fsm.Create { return fsm.Create{Claims: claims, Keep: keep} }
+
+func plain(alias, url string, expiry link.Time) fsm.Claim {
+	return fsm.Claim{Record: link.Record{Link: link.Link{Alias: alias, URL: url, ExpiresAt: expiry}}, Shared: true}
+}
 
 func TestRepeatedRequestGetsItsFirstResult(t *testing.T) {
 	r, request := newReplica(t), fsm.Request{Lane: 7, Sequence: 2}
-	command := fsm.Import{Key: adminKey, Links: []link.Link{{Alias: "a", URL: "u", ExpiresAt: link.Never}}}
+	command := fsm.Import{By: adminKey, Links: []link.Link{{Alias: "a", URL: "u", ExpiresAt: link.Never}}}
 	assert.Equal(t, []fsm.Outcome{fsm.Imported}, run(r, request, 0, command))
 	assert.Equal(t, []fsm.Outcome{fsm.Imported}, run(r, request, 0, command))
 	assert.Equal(t, []fsm.Outcome{fsm.Unchanged}, run(r, fsm.Request{Lane: 7, Sequence: 3}, 0, command))
 
-	_, err := try(r, request, 0, create(fsm.Claim{Alias: "late", URL: "u", ExpiresAt: link.Never}))
+	_, err := try(r, request, 0, create(plain("late", "u", link.Never)))
 	require.ErrorIs(t, err, fsm.ErrSuperseded)
 	assert.EqualValues(t, 1, r.Links())
 }
 
 func TestURLKeepsItsAliasAfterTheLinkThatDisplacedItHasGone(t *testing.T) {
 	r := newReplica(t)
-	assert.Equal(t, []string{"first", "", "second"}, run(r, fsm.Request{}, 0, create(
-		fsm.Claim{Alias: "first", URL: "a", ExpiresAt: second},
-		fsm.Claim{Alias: "first", URL: "b", ExpiresAt: 5 * second},
-		fsm.Claim{Alias: "second", URL: "b", ExpiresAt: 5 * second, Displaced: true})))
+	displaced := plain("second", "b", 5*second)
+	displaced.Displaced = true
+	assert.Equal(t, []fsm.Claimed{{Alias: "first"}, {Refusal: fsm.ErrAliasTaken}, {Alias: "second"}}, run(r, fsm.Request{}, 0, create(
+		plain("first", "a", second),
+		plain("first", "b", 5*second),
+		displaced)))
 	assert.Equal(t, 1, run(r, fsm.Request{}, 2*second, fsm.Sweep{Limit: 10}))
 
-	assert.Equal(t, []string{"second"}, run(r, fsm.Request{}, 2*second, create(fsm.Claim{Alias: "first", URL: "b", ExpiresAt: 9 * second})))
+	assert.Equal(t, []fsm.Claimed{{Alias: "second"}}, run(r, fsm.Request{}, 2*second, create(plain("first", "b", 9*second))))
 	assert.Equal(t, 9*second, r.link("second").ExpiresAt)
 	assert.EqualValues(t, 1, r.Links())
 }
 
 func TestImportChecksItsKeyWhenApplied(t *testing.T) {
 	r := newReplica(t)
-	_, err := try(r, fsm.Request{}, 0, fsm.Import{Key: account.HashKey("other"), Links: []link.Link{{Alias: "a", URL: "u", ExpiresAt: link.Never}}})
+	_, err := try(r, fsm.Request{}, 0, fsm.Import{By: account.HashKey("other"), Links: []link.Link{{Alias: "a", URL: "u", ExpiresAt: link.Never}}})
 	require.ErrorIs(t, err, fsm.ErrKeyRefused)
 	assert.Zero(t, r.Links())
 }
 
 func TestEntryThatIsNotUnderstoodIsNeverSkipped(t *testing.T) {
 	r := newReplica(t)
-	good := encode(t, fsm.Request{}, 0, create(fsm.Claim{Alias: "a", URL: "u", ExpiresAt: link.Never}))
+	good := encode(t, fsm.Request{}, 0, create(plain("a", "u", link.Never)))
 	unknownField, err := cbor.Marshal(map[int]int{99: 1})
 	require.NoError(t, err)
 
@@ -129,7 +138,7 @@ func TestEntryThatIsNotUnderstoodIsNeverSkipped(t *testing.T) {
 
 func TestInstallNeverGoesBack(t *testing.T) {
 	ahead, behind := newReplica(t), newReplica(t)
-	run(ahead, fsm.Request{}, 0, create(fsm.Claim{Alias: "a", URL: "u", ExpiresAt: link.Never}))
+	run(ahead, fsm.Request{}, 0, create(plain("a", "u", link.Never)))
 	for _, pair := range [][2]*replica{{behind, ahead}, {ahead, behind}} {
 		archive, err := pair[0].Copy()
 		require.NoError(t, err)

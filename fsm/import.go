@@ -7,8 +7,7 @@ import (
 
 // Import stores links under the aliases that they came with, in order. Its result has an Outcome for each.
 type Import struct {
-	// Key is checked when the command is applied, so that nothing is stored with a key that is gone by then.
-	Key   account.KeyHash `cbor:"1,keyasint"`
+	By    account.KeyHash `cbor:"1,keyasint"`
 	Links []link.Link     `cbor:"2,keyasint"`
 }
 
@@ -26,10 +25,8 @@ const (
 func (Import) kind() kind { return kindImport }
 
 func (c Import) apply(a *application) ([]Outcome, error) {
-	if valid, err := a.tx.IsAdminKey(c.Key); err != nil {
+	if _, err := a.admin(c.By); err != nil {
 		return nil, err
-	} else if !valid {
-		return nil, ErrKeyRefused
 	}
 	aliases := make([]string, len(c.Links))
 	for i, l := range c.Links {
@@ -41,7 +38,7 @@ func (c Import) apply(a *application) ([]Outcome, error) {
 	}
 
 	outcomes := make([]Outcome, len(c.Links))
-	fresh := make([]link.Link, 0, len(c.Links))
+	fresh := make([]link.Record, 0, len(c.Links))
 	for i, l := range c.Links {
 		holder, held := holders[l.Alias]
 		if outcomes[i] = importOutcome(l, holder, held, a.now); outcomes[i] != Imported {
@@ -53,13 +50,13 @@ func (c Import) apply(a *application) ([]Outcome, error) {
 			}
 		}
 		holders[l.Alias] = l
-		fresh = append(fresh, l)
+		fresh = append(fresh, link.Record{Link: l})
 	}
-	return outcomes, a.tx.Insert(fresh...)
+	return outcomes, a.tx.Insert(0, fresh...)
 }
 
 func importOutcome(l, holder link.Link, held bool, now link.Time) Outcome {
-	taken := held && holder.LiveAt(now)
+	taken := held && holder.HoldsAliasAt(now)
 	switch {
 	case taken && holder.URL == l.URL:
 		return Unchanged

@@ -14,6 +14,12 @@ func (m *Machine) registerMetrics(registry prometheus.Registerer) {
 		Name: "skiff_links_stored", Help: "Links in this node's database.",
 	}, func() float64 { return float64(m.Links()) })
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "skiff_visits_stored", Help: "Visits that the links in this node's database show, without those of bots.",
+	}, func() float64 { return float64(m.state.Load().Visits) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "skiff_visits_unfolded_bytes", Help: "Counts of visits that are stored, but that the links don't show yet.",
+	}, func() float64 { return float64(m.UnfoldedBytes()) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "skiff_database_bytes", Help: "Size of the SQLite database file.",
 	}, func() float64 { size, _ := m.store.FileSizes(); return float64(size) })
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{

@@ -26,10 +26,10 @@ func (m model) live(alias string, now link.Time) (link.Link, bool) {
 	return l, held && now < l.ExpiresAt
 }
 
-func (m model) claim(c fsm.Claim, now link.Time) string {
+func (m model) claim(c fsm.Claim, now, created link.Time) fsm.Claimed {
 	l, taken := m.live(c.Alias, now)
 	if taken && l.URL != c.URL {
-		return ""
+		return fsm.Claimed{Refusal: fsm.ErrAliasTaken}
 	}
 	for _, alias := range slices.Sorted(maps.Keys(m.displaced)) {
 		if twin, live := m.live(alias, now); !taken && live && m.displaced[alias] && twin.URL == c.URL {
@@ -37,11 +37,11 @@ func (m model) claim(c fsm.Claim, now link.Time) string {
 		}
 	}
 	if !taken {
-		l, m.displaced[c.Alias] = link.Link{Alias: c.Alias, URL: c.URL, CreatedAt: now}, false
+		l, m.displaced[c.Alias] = link.Link{Alias: c.Alias, URL: c.URL, CreatedAt: created}, false
 	}
 	l.ExpiresAt = max(l.ExpiresAt, c.ExpiresAt)
 	m.links[l.Alias], m.displaced[l.Alias] = l, m.displaced[l.Alias] || c.Displaced
-	return l.Alias
+	return fsm.Claimed{Alias: l.Alias}
 }
 
 func (m model) load(l link.Link, now link.Time) fsm.Outcome {
@@ -118,18 +118,17 @@ func commit[R any](t *rapid.T, s *simulation, command fsm.Command[R], want R) {
 
 func (s *simulation) Create(t *rapid.T) {
 	var command fsm.Create
-	var want []string
-	for range rapid.IntRange(1, 4).Draw(t, "claims") {
-		claim := fsm.Claim{
-			Alias: alias.Draw(t, "alias"), URL: url.Draw(t, "url"), ExpiresAt: s.expiry(t), Displaced: rapid.Bool().Draw(t, "displaced"),
-		}
-		command.Claims, want = append(command.Claims, claim), append(want, s.model.claim(claim, s.now))
+	var want []fsm.Claimed
+	for i := range rapid.IntRange(1, 4).Draw(t, "claims") {
+		claim := plain(alias.Draw(t, "alias"), url.Draw(t, "url"), s.expiry(t))
+		claim.Displaced = rapid.Bool().Draw(t, "displaced")
+		command.Claims, want = append(command.Claims, claim), append(want, s.model.claim(claim, s.now, s.now+link.Time(i)))
 	}
 	commit(t, s, command, want)
 }
 
 func (s *simulation) Import(t *rapid.T) {
-	command := fsm.Import{Key: adminKey}
+	command := fsm.Import{By: adminKey}
 	var want []fsm.Outcome
 	for range rapid.IntRange(1, 6).Draw(t, "rows") {
 		l := link.Link{Alias: alias.Draw(t, "alias"), URL: url.Draw(t, "url"), CreatedAt: 1, ExpiresAt: s.expiry(t)}

@@ -1,6 +1,6 @@
 // Package sweeper removes expired links, through the log, so that every replica removes the same ones.
 //
-// It only frees space: a link stops being served the instant it expires. The package is wiring for the skiff command.
+// Old receipts go the same way, and the links of removed users are relabelled. It only frees space: a link stops being served the instant it expires. The package is wiring for the skiff command.
 package sweeper
 
 import (

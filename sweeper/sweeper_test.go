@@ -54,11 +54,11 @@ func TestSweeper(t *testing.T) {
 				db, err := store.Open(filepath.Join(t.TempDir(), "skiff.db"), slog.Default())
 				require.NoError(t, err)
 				defer db.Close()
-				links := []link.Link{{Alias: "stays", URL: "u", ExpiresAt: link.Never}}
+				links := []link.Record{{Link: link.Link{Alias: "stays", URL: "u", ExpiresAt: link.Never}}}
 				for n := range 2500 {
-					links = append(links, link.Link{Alias: strconv.Itoa(n), URL: "u", ExpiresAt: link.At(time.Now().Add(10 * time.Second))})
+					links = append(links, link.Record{Link: link.Link{Alias: strconv.Itoa(n), URL: "u", ExpiresAt: link.At(time.Now().Add(10 * time.Second))}})
 				}
-				_, err = db.Update(0, func(tx *store.Tx) error { return tx.Insert(links...) })
+				_, err = db.Update(0, func(tx *store.Tx) error { return tx.Insert(0, links...) })
 				require.NoError(t, err)
 				machine, err := fsm.New(db, nil, prometheus.NewRegistry())
 				require.NoError(t, err)

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,6 +31,7 @@ type connection struct {
 	data    string
 	// needsSecret is for commands that a key alone may not be enough for.
 	needsSecret bool
+	onRetry     func(error)
 }
 
 func (c *connection) addFlags(flags *pflag.FlagSet) {
@@ -53,7 +58,7 @@ func (c *connection) client(retryFor time.Duration) (*client.Client, error) {
 		return line
 	}
 	noted := strings.Split(cmp.Or(note(datadir.Servers), server.Defaults().Listen), ",")
-	config := client.Config{Servers: c.servers, RetryFor: retryFor}
+	config := client.Config{Servers: c.servers, RetryFor: retryFor, OnRetry: c.onRetry}
 	if len(c.servers) == 0 {
 		config.Servers = noted
 	}
@@ -71,7 +76,13 @@ func (c *connection) client(retryFor time.Duration) (*client.Client, error) {
 		config.OperatorToken = account.OperatorToken(secret)
 	}
 	// What the folder holds is for this machine's node, and is not offered to another host.
-	if !slices.ContainsFunc(config.Servers, func(s string) bool { return !slices.Contains(noted, hostPort(s)) && !isLoopback(s) }) {
+	isNoted := func(server string) bool {
+		return slices.ContainsFunc(noted, func(address string) bool { return hostPort(address) == hostPort(server) })
+	}
+	if !slices.ContainsFunc(config.Servers, func(s string) bool { return !isNoted(s) }) {
+		config.TLS = trusting(note(datadir.Certificate))
+	}
+	if !slices.ContainsFunc(config.Servers, func(s string) bool { return !isNoted(s) && !isLoopback(s) }) {
 		config.Key = cmp.Or(config.Key, note(datadir.AdminKey))
 		config.OperatorToken = cmp.Or(config.OperatorToken, note(datadir.OperatorToken))
 	}
@@ -80,6 +91,26 @@ func (c *connection) client(retryFor time.Duration) (*client.Client, error) {
 		config.OperatorToken = ""
 	}
 	return client.New(config)
+}
+
+// trusting accepts the certificate in the file and no other, as this machine's address is rarely among its names. It gives
+// nil, for the usual checks, if there is no such file.
+func trusting(path string) *tls.Config {
+	text, _ := os.ReadFile(path)
+	if len(text) == 0 {
+		return nil
+	}
+	return &tls.Config{
+		InsecureSkipVerify: true, //nolint:gosec // VerifyConnection replaces the check of names and authorities.
+		VerifyConnection: func(state tls.ConnectionState) error {
+			for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+				if bytes.Equal(block.Bytes, state.PeerCertificates[0].Raw) {
+					return nil
+				}
+			}
+			return fmt.Errorf("the server's certificate is not the one in %s", path)
+		},
+	}
 }
 
 func hostPort(address string) string {
@@ -98,7 +129,7 @@ func isLoopback(address string) bool {
 // withAdvice adds what to do next to the failures that a first try often meets.
 func withAdvice(err error) error {
 	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status == http.StatusUnauthorized {
-		return fmt.Errorf("%w: set SKIFF_KEY; a founding node that was given no key keeps the one it made in its data folder, as admin.key", err)
+		return fmt.Errorf("%w\nSet SKIFF_KEY to a key. With SKIFF_SECRET, or a node's --data, `skiff key recover` makes one for an admin", err)
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return fmt.Errorf("%w\nIs Skiff running? --server names the web address of a node", err)

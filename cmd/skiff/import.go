@@ -11,6 +11,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
+	"golang.org/x/time/rate"
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/importer"
@@ -133,6 +134,8 @@ func (c *importCommand) connect(command *cobra.Command) (*client.Client, error) 
 	if _, err := hasty.Import(command.Context(), nil); err != nil {
 		return nil, err
 	}
+	complaints := &rate.Sometimes{Interval: logInterval}
+	c.onRetry = func(err error) { complaints.Do(func() { tell(command, "Trying again: %v", err) }) }
 	return c.client(importRetry)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/datadir"
 	"github.com/skiff/skiff/internal/server"
 )
@@ -30,10 +31,15 @@ majority of the nodes is lost for good; if they can be started again, do that in
 				}
 				return askToGoOn(command)
 			})
-			if err == nil {
-				result(command, "Start this node: it will found a new cluster. Then start the others with empty folders and --join.")
+			const next = "Start this node: it will found a new cluster. Then start the others with empty folders and --join."
+			switch {
+			case err != nil:
+				return err
+			case c.json:
+				return resultJSON(command, client.Message{Message: next})
 			}
-			return err
+			result(command, next)
+			return nil
 		},
 	}
 	command.Flags().BoolVar(&agreed, "yes", false, "go on without asking")

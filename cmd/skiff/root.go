@@ -20,7 +20,7 @@ func newRootCommand() *cobra.Command {
 		Short: "A URL shortener that stays up and loses nothing",
 		Long: `Skiff is a URL shortener that replicates itself. Try it with "skiff dev".
 
-Every flag is also a variable (--default-ttl is SKIFF_DEFAULT_TTL) and a key of the
+Every setting is a flag, a variable (--default-ttl is SKIFF_DEFAULT_TTL) and a key of the
 TOML file named by --config. A flag beats a variable, and a variable beats the file.`,
 		Version:           version.String(),
 		SilenceErrors:     true,
@@ -30,30 +30,34 @@ TOML file named by --config. A flag beats a variable, and a variable beats the f
 	root.PersistentFlags().String(settings.ConfigFlag, "", "TOML `file` of settings")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newDevCommand(), newServeCommand(), newClusterCommand(), newImportCommand(), newDatasetCommand(), newBenchCommand(),
-		newBackupCommand(), newRestoreCommand())
+		newBackupCommand(), newRestoreCommand(), newLinkCommand(), newUserCommand(), newKeyCommand())
 	return root
 }
 
 func applySettings(command *cobra.Command, _ []string) error {
-	ignored, err := settings.Apply(command.Flags(), flagNames(command.Root()))
+	ignored, err := settings.Apply(command.Flags(), flagNames(command.Root(), settings.IsSetting))
 	for _, variable := range ignored {
 		tell(command, "skiff: ignoring %s, which is no setting", variable)
 	}
 	return err
 }
 
-// flagNames lists the flags of a command and all below it.
-func flagNames(command *cobra.Command) (names []string) {
-	command.LocalFlags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+// flagNames lists the wanted flags of a command and all below it.
+func flagNames(command *cobra.Command, wanted func(*pflag.Flag) bool) (names []string) {
+	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if wanted(flag) {
+			names = append(names, flag.Name)
+		}
+	})
 	for _, child := range command.Commands() {
-		names = append(names, flagNames(child)...)
+		names = append(names, flagNames(child, wanted)...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "help" || name == "version" })
 }
 
 func explainFlagError(command *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		if nearest := settings.Nearest(unknown.GetSpecifiedName(), flagNames(command)); nearest != "" {
+		if nearest := settings.Nearest(unknown.GetSpecifiedName(), flagNames(command, func(*pflag.Flag) bool { return true })); nearest != "" {
 			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
 		}
 	}

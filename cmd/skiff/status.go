@@ -80,6 +80,10 @@ func (c *clusterCommand) show(command *cobra.Command, status client.ClusterStatu
 	if c.json {
 		return resultJSON(command, status)
 	}
+	if status.Problem != "" {
+		result(command, "This node is in no cluster yet, and is still trying to join: %s", status.Problem)
+		return nil
+	}
 	if len(status.Nodes) == 0 {
 		result(command, "This node is in no cluster yet. `skiff cluster bootstrap` founds one, and `skiff cluster join PEER` joins one.")
 		return nil

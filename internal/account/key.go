@@ -1,4 +1,3 @@
-// Package account defines the credentials that Skiff accepts. Keys are only ever stored as hashes.
 package account
 
 import (
@@ -6,13 +5,45 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+
+	"github.com/skiff/skiff/internal/link"
 )
+
+// MaxKeysPerUser bounds what one user can store, and how far more keys can multiply a rate.
+const MaxKeysPerUser = 100
+
+// Key is what is known of an API key.
+type Key struct {
+	Hash KeyHash `cbor:"1,keyasint"`
+	User UserID  `cbor:"2,keyasint"`
+	Name string  `cbor:"3,keyasint,omitempty"`
+	// Rate is the requests a second that each node takes from it; 0 means any number.
+	Rate      float64   `cbor:"4,keyasint,omitempty"`
+	CreatedAt link.Time `cbor:"5,keyasint"`
+}
 
 // KeyHash stands for an API key in the log and the database.
 type KeyHash [sha256.Size]byte
 
 // HashKey is fast and unsalted, because keys are long and are looked up by their hash on every request.
 func HashKey(key string) KeyHash { return sha256.Sum256([]byte(key)) }
+
+// KeyID names a key in public: the start of its hash.
+type KeyID [8]byte
+
+// ID gives the key's public name.
+func (h KeyHash) ID() KeyID { return KeyID(h[:]) }
+
+func (id KeyID) String() string { return hex.EncodeToString(id[:]) }
+
+// ParseKeyID reads what String wrote.
+func ParseKeyID(text string) (id KeyID, valid bool) {
+	decoded, err := hex.DecodeString(text)
+	if err != nil || len(decoded) != len(id) {
+		return id, false
+	}
+	return KeyID(decoded), true
+}
 
 // NewKey makes an API key. The prefix lets secret scanners recognise it.
 func NewKey() string { return "skiff_" + rand.Text() }

@@ -12,9 +12,13 @@ import (
 	"hash"
 	"io"
 	"os"
+	"strings"
 )
 
-const magic = "skiff archive 1\n"
+const (
+	family = "skiff archive "
+	magic  = family + "1\n"
+)
 
 // ErrDamaged is wrapped by every refusal of an archive.
 var ErrDamaged = errors.New("not a whole Skiff backup")
@@ -54,7 +58,9 @@ func Unpack(to io.Writer, from io.Reader) error {
 		return explainEnd(err)
 	}
 	size := int64(binary.BigEndian.Uint64(header[len(magic):]))
-	if string(header[:len(magic)]) != magic || size < 0 {
+	if begins := string(header[:len(magic)]); begins != magic && strings.HasPrefix(begins, family) {
+		return fmt.Errorf("%w: it is damaged, or a newer version of Skiff wrote it", ErrDamaged)
+	} else if begins != magic || size < 0 {
 		return fmt.Errorf("%w: it does not begin like one", ErrDamaged)
 	}
 	sum := sha256.New()

@@ -38,6 +38,7 @@ const (
 	AdminKey      Note = "admin.key"      // only if the node made it
 	OperatorToken Note = "operator.token" // for commands run on this machine
 	Servers       Note = "servers"        // the web addresses, for the same
+	Certificate   Note = "certificate"    // the path of the web port's, for the same
 )
 
 // Path gives the path of a file in the folder.
@@ -48,6 +49,9 @@ func (d Dir) Database() string { return d.Path("skiff.db") }
 
 // RaftLog is the path of the Raft log, which also holds the node's identity.
 func (d Dir) RaftLog() string { return d.Path("raft.db") }
+
+// UnsentVisits is the path of the counts that a node could not send before it stopped.
+func (d Dir) UnsentVisits() string { return d.Path("visits.unsent") }
 
 // Lock creates the folder if need be, and claims it until unlock is called or the process ends.
 func (d Dir) Lock() (unlock func() error, err error) {

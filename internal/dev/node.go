@@ -42,6 +42,7 @@ func (c *cluster) start(n *node) (err error) {
 	args := append([]string{
 		"serve", "--id", n.id, "--data", n.data, "--event-log", eventLog, "--metrics-listen", "off", "--drain", (2 * pollInterval).String(),
 		"--listen", n.web, "--plain-listen", n.plain, "--peer-listen", n.peer, "--advertise", n.peer,
+		"--public-url", "http://" + c.address(0), "--trusted-proxies", "127.0.0.1",
 		"--join", strings.Join(peers, ","), "--bootstrap-expect", fmt.Sprint(nodeCount),
 	}, c.ServeArgs...)
 	n.process, err = local.Start(c.binary, args, []string{

@@ -33,6 +33,9 @@ const (
 	StaysUp        Rule = "writes go on with one node down, and reads with two"
 	NoDuplicate    Rule = "a retry never makes a second link"
 	Linearizable   Rule = "writes take effect in one order"
+	NoStaleLink    Rule = "an acknowledged edit or delete has reached every ready node"
+	OpensOnce      Rule = "a one-time link opens once"
+	CountsAddUp    Rule = "no visit counts twice, and only a crash loses any"
 	SameReplicas   Rule = "replicas are identical"
 	EnoughTraffic  Rule = "enough traffic got through to prove something"
 	ScenarioPassed Rule = "the cluster recovers by itself"
@@ -65,6 +68,7 @@ func Check(h *History) []Violation {
 	}
 	c.checkFinalState()
 	c.checkOrder()
+	c.checkCalls()
 	c.checkTraffic()
 	return c.violations
 }
@@ -113,7 +117,7 @@ func aliasesOf(url string) []string { return []string{link.HashAlias(url, 0), li
 // checkDuty holds a request to the mildest duty that its node had while it was under way.
 func (c *checker) checkDuty(r Request) {
 	duty, heldSince, maxWait := Everything, r.Start, time.Duration(0)
-	for _, phase := range c.during(r) {
+	for _, phase := range c.during(r.Start, r.End) {
 		duty, heldSince, maxWait = max(duty, phase.Duties[r.Node]), min(heldSince, phase.HeldSince), max(maxWait, phase.MaxWriteWait)
 	}
 	ack, isAcked := c.acked[r.Alias]
@@ -160,8 +164,8 @@ func (c *checker) checkFinalState() {
 		c.violate(SameReplicas, end, "the checksums are %q", c.Checksums)
 	}
 	for node, stored := range c.Stored {
-		if stored != int64(len(aliasOf)) {
-			c.violate(NoDuplicate, end, "%s counts %d links for %d URLs", nodeName(node), stored, len(aliasOf))
+		if made := int64(len(aliasOf)) + c.WebLinks; stored != made {
+			c.violate(NoDuplicate, end, "%s counts %d links, and %d were made", nodeName(node), stored, made)
 		}
 	}
 }

@@ -49,7 +49,28 @@ func cleanHistory() *History {
 			h.Final = append(h.Final, Request{Node: node, Start: time.Minute, End: time.Minute, Alias: alias, Status: 200, Body: url})
 		}
 	}
+	h.ReadAt, h.Visits, h.Crashes = 50*time.Second, []int64{2, 2, 2}, []Crash{{0, 2 * time.Second}}
+	h.Calls = []Call{
+		{Kind: Write, Alias: "e", Version: 1, Start: 10 * ms, End: 20 * ms},
+		{Kind: Write, Alias: "e", Version: 2, Start: 30 * ms, End: 40 * ms},
+		{Kind: Read, Node: 1, Alias: "e", Version: 1, Start: 39 * ms, End: 41 * ms},
+		{Kind: Write, Node: 2, Alias: "e", Version: Gone, Start: 1200 * ms, End: 1210 * ms},
+		{Kind: Read, Node: 1, Alias: "e", Version: 2, Start: 1300 * ms, End: 1301 * ms}, // it is cut off
+		{Kind: Use, Alias: "once", Start: 50 * ms, End: 60 * ms},
+		{Kind: Use, Node: 1, Alias: "once", Version: Gone, Start: 50 * ms, End: 60 * ms},
+		{Kind: Visit, Node: 2, Alias: countedAlias, Start: 70 * ms, End: 71 * ms},
+		{Kind: Visit, Node: 1, Alias: countedAlias, Start: 70 * ms, End: 71 * ms},
+		{Kind: Visit, Alias: countedAlias, Start: 900 * ms, End: 901 * ms}, // lost in the crash
+	}
+	for i := range h.Calls {
+		h.Calls[i].Answered = true
+	}
 	return h
+}
+
+func calling(c Call) func(*History) {
+	c.Answered, c.End = true, c.Start+ms
+	return func(h *History) { h.Calls = append(h.Calls, c) }
 }
 
 func adding(r Request) func(*History) { return func(h *History) { h.Requests = append(h.Requests, r) } }
@@ -87,9 +108,20 @@ func TestCheckerFindsWhatIsWrongAndNothingElse(t *testing.T) {
 		"slow failover": {
 			adding(Request{Node: 2, Start: 1000 * ms, End: 2600 * ms, URL: winner, Status: 201, Body: winnersAlias}), []Rule{StaysUp},
 		},
-		"held link refused": {adding(Request{Node: 1, Start: 1500 * ms, End: 1501 * ms, Alias: winnersAlias, Status: 503}), []Rule{StaysUp}},
-		"slow refusal":      {adding(Request{Node: 1, Start: 1500 * ms, End: 7 * time.Second, URL: winner, Status: 503}), []Rule{StaysUp}},
-		"replicas differ":   {func(h *History) { h.Checksums[1] = "y" }, []Rule{SameReplicas}},
+		"held link refused":                {adding(Request{Node: 1, Start: 1500 * ms, End: 1501 * ms, Alias: winnersAlias, Status: 503}), []Rule{StaysUp}},
+		"slow refusal":                     {adding(Request{Node: 1, Start: 1500 * ms, End: 7 * time.Second, URL: winner, Status: 503}), []Rule{StaysUp}},
+		"replicas differ":                  {func(h *History) { h.Checksums[1] = "y" }, []Rule{SameReplicas}},
+		"edit not spread":                  {calling(Call{Kind: Read, Node: 2, Alias: "e", Version: 1, Start: 41 * ms}), []Rule{NoStaleLink}},
+		"delete not spread":                {calling(Call{Kind: Read, Node: 2, Alias: "e", Version: 2, Start: 1300 * ms}), []Rule{NoStaleLink}},
+		"edit forgotten by a cut-off node": {calling(Call{Kind: Read, Node: 1, Alias: "e", Version: 1, Start: 1300 * ms}), []Rule{NoStaleLink}},
+		"delete lost":                      {calling(Call{Kind: Read, Alias: "e", Version: 2, Start: time.Minute}), []Rule{NoStaleLink}},
+		"edited link denied":               {calling(Call{Kind: Read, Alias: "e", Version: Gone, Start: 50 * ms}), []Rule{NoFalse404}},
+		"version from nowhere":             {calling(Call{Kind: Read, Alias: "e", Version: 3, Start: 50 * ms}), []Rule{NoWrongAnswer}},
+		"opened twice":                     {calling(Call{Kind: Use, Node: 2, Alias: "once", Start: 50 * ms}), []Rule{OpensOnce}},
+		"never opened":                     {calling(Call{Kind: Use, Alias: "other", Version: Gone}), []Rule{OpensOnce}},
+		"visit counted twice":              {func(h *History) { h.Visits = []int64{4, 4, 4} }, []Rule{CountsAddUp}},
+		"visit lost without a crash":       {func(h *History) { h.Crashes = nil }, []Rule{CountsAddUp}},
+		"counts differ":                    {func(h *History) { h.Visits[2]++ }, []Rule{CountsAddUp}},
 		"thin traffic": {func(h *History) {
 			h.Requests = slices.DeleteFunc(h.Requests, func(r Request) bool { return r.Status == 200 })
 		}, []Rule{EnoughTraffic}},
@@ -108,7 +140,7 @@ func TestResultTellsOfLostLinks(t *testing.T) {
 	h := cleanHistory()
 	h.Final = slices.DeleteFunc(h.Final, func(r Request) bool { return r.Alias == losersAlias })
 	result := &Result{h, Check(h)}
-	assert.Regexp(t, `kill-leader +1 +105 +2 +1\.207s +1\n`, result.String())
+	assert.Regexp(t, `kill-leader +1 +115 +2 +1\.207s +1\n`, result.String())
 	assert.Contains(t, result.String(), "BROKEN, 1 times: an acknowledged write is never lost")
 	assert.NotContains(t, result.String(), "Every promise held")
 

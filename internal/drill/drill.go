@@ -41,6 +41,7 @@ type drill struct {
 	nodes   *nodes
 	network network
 	traffic *traffic
+	web     *webTraffic
 	history History
 
 	// As of the last time that the cluster was whole.
@@ -97,7 +98,10 @@ func (d *drill) startCluster() error {
 		}
 	}
 	d.traffic = newTraffic(addresses, d.clock)
-	err := d.settle()
+	var err error
+	if d.web, err = newWebTraffic(d.traffic, d.nodes); err == nil {
+		err = d.settle()
+	}
 	d.began, d.heldSince, d.history.Phases = time.Now(), 0, []Phase{{}}
 	return err
 }
@@ -108,8 +112,11 @@ func (d *drill) runFaults(scenarios []Scenario, progress func(int, int, string))
 	defer func() {
 		stop()
 		d.traffic.clients.Wait()
-		d.history.Requests = d.traffic.requests
+		d.history.Requests, d.history.Calls = d.traffic.all, d.web.calls.all
 	}()
+	if err := d.web.start(running); err != nil {
+		return err
+	}
 
 	notify.Pause(d.ctx, 2*aftermath)
 	for i, scenario := range scenarios {
@@ -134,10 +141,16 @@ func (d *drill) runFaults(scenarios []Scenario, progress func(int, int, string))
 
 // inspect reads the final state.
 func (d *drill) inspect() error {
-	if err := d.settle(); err != nil {
+	err := d.awaitCounts()
+	if err == nil {
+		d.history.Visits, err = d.web.visitsShown(d.ctx)
+	}
+	if err != nil {
 		return err
 	}
-	d.history.Final = d.traffic.readEverything()
+	d.history.ReadAt = d.clock()
+	d.history.Final, d.history.WebLinks = d.traffic.readEverything(), d.web.readEverything()
+	d.history.Calls = d.web.calls.all
 	verification, err := d.nodes.admin.Verify(d.ctx)
 	for _, replica := range verification.Nodes {
 		if replica.Problem != "" {
@@ -146,6 +159,27 @@ func (d *drill) inspect() error {
 		d.history.Stored, d.history.Checksums = append(d.history.Stored, replica.Links), append(d.history.Checksums, replica.Checksum)
 	}
 	return err
+}
+
+// awaitCounts waits until no node has visits that the links don't show yet.
+func (d *drill) awaitCounts() error {
+	for _, series := range []string{"skiff_visits_unsent", "skiff_visits_unfolded_bytes"} {
+		for node := range nodeCount {
+			if err := d.await(func() error {
+				value, err := d.metric(node, series)
+				if err == nil && value > 0 {
+					err = fmt.Errorf("%s on %s stays at %v", series, nodeName(node), value)
+				}
+				return err
+			}); err != nil {
+				return err
+			}
+		}
+		if err := d.settle(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // await waits for check to return nil, and otherwise returns its last error.

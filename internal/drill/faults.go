@@ -53,11 +53,17 @@ func (d *drill) hold() {
 	notify.Pause(d.ctx, duration)
 }
 
+// revive starts a node whose process had no chance to save anything.
+func (d *drill) revive(node int, variables ...string) error {
+	d.history.Crashes = append(d.history.Crashes, Crash{node, d.clock()})
+	return d.nodes.start(node, variables...)
+}
+
 func (d *drill) kill(victim int) error {
 	d.expect(only(victim, Nothing, Everything), failoverLimit)
 	d.nodes.all[victim].process.Kill()
 	d.hold()
-	return d.nodes.start(victim)
+	return d.revive(victim)
 }
 
 func (d *drill) wipe(victim int) error {
@@ -69,7 +75,7 @@ func (d *drill) wipe(victim int) error {
 	if d.random.IntN(2) == 0 {
 		d.hold()
 	}
-	return d.nodes.start(victim)
+	return d.revive(victim)
 }
 
 func (d *drill) killTwo() error {
@@ -83,7 +89,7 @@ func (d *drill) killTwo() error {
 
 func (d *drill) restartOthers(survivor int) error {
 	d.hold()
-	return errors.Join(d.nodes.start(others(survivor)[0]), d.nodes.start(others(survivor)[1]))
+	return errors.Join(d.revive(others(survivor)[0]), d.revive(others(survivor)[1]))
 }
 
 func (d *drill) killAll() error {
@@ -93,7 +99,7 @@ func (d *drill) killAll() error {
 	}
 	d.nodes.killAll()
 	first := d.random.IntN(nodeCount)
-	if err := errors.Join(d.nodes.start(first), d.awaitHealth(first, "-/healthy", true)); err != nil {
+	if err := errors.Join(d.revive(first), d.awaitHealth(first, "-/healthy", true)); err != nil {
 		return err
 	}
 	d.expect(only(first, HeldLinks, Nothing), 0)
@@ -179,7 +185,7 @@ func (d *drill) breakDisk(victim int) error {
 	d.hold()
 	d.expect(only(victim, Nothing, Everything), 0)
 	d.nodes.all[victim].process.Stop()
-	return d.nodes.start(victim)
+	return d.revive(victim)
 }
 
 func (d *drill) rollingRestart() error {
@@ -225,7 +231,7 @@ func (d *drill) crashDuringInstall(point crashpoint.Point) error {
 		err = d.awaitMetric(d.leader, "skiff_raft_first_index", last+2)
 	}
 	if err == nil {
-		err = d.nodes.start(victim, crashpoint.Variable+"="+string(point))
+		err = d.revive(victim, crashpoint.Variable+"="+string(point))
 	}
 	if err != nil {
 		return err
@@ -238,7 +244,7 @@ func (d *drill) crashDuringInstall(point crashpoint.Point) error {
 	}); err != nil {
 		return err
 	}
-	return d.nodes.start(victim)
+	return d.revive(victim)
 }
 
 func (d *drill) metric(node int, series string) (float64, error) {

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"math"
 	"net/http"
 	"slices"
 	"sync"
@@ -30,6 +31,40 @@ func (r Request) answered() bool {
 }
 
 func (r Request) latency() time.Duration { return r.End - r.Start }
+
+// CallKind is what a call on the web port was for.
+type CallKind string
+
+// The kinds.
+const (
+	Write CallKind = "write" // a create, edit or delete, which gives a link its next version
+	Read  CallKind = "read"  // of such a link
+	Limit CallKind = "limit" // the create of a one-time link
+	Use   CallKind = "use"   // of such a link
+	Visit CallKind = "visit" // to the link whose visits are checked
+)
+
+// Gone is the version of a link that is deleted or used up.
+const Gone = math.MaxInt
+
+// Call is one request of the web port.
+type Call struct {
+	Kind       CallKind
+	Node       int
+	Start, End time.Duration
+	Alias      string
+	// Version is the one that was written, or that was served.
+	Version int
+	// Answered is false if the outcome is unknown, and Refused is true if the call never reached its node.
+	Answered, Refused bool
+}
+
+// Crash is an end of a process that could not save its counts.
+type Crash struct {
+	Node int
+	// NoticedAt is when the node was started again.
+	NoticedAt time.Duration
+}
 
 // Duty is what a node owes its clients during a phase. Whatever its duty, no answer that it gives may be wrong.
 type Duty int
@@ -62,17 +97,24 @@ type Fault struct {
 // History is all that a drill saw.
 type History struct {
 	Requests []Request
+	Calls    []Call
+	Crashes  []Crash
 	Phases   []Phase
 	Faults   []Fault
 	// Final has the lookups, on every node, of every alias that a create may have taken, after all else had ended.
 	Final []Request
+	// ReadAt is when those began. Calls has the web port's from then on.
+	ReadAt time.Duration
+	// WebLinks is how many links the calls have left, and Visits what each node shows for the counted one.
+	WebLinks int64
+	Visits   []int64
 	// Stored and Checksums are what each replica reported at one index, at the end.
 	Stored    []int64
 	Checksums []string
 }
 
-// during gives the phases that a request overlaps.
-func (h *History) during(r Request) []Phase {
+// during gives the phases that overlap a time.
+func (h *History) during(from, to time.Duration) []Phase {
 	after := func(at time.Duration) int {
 		i, _ := slices.BinarySearchFunc(h.Phases, at, func(p Phase, at time.Duration) int {
 			if p.Start <= at {
@@ -82,17 +124,17 @@ func (h *History) during(r Request) []Phase {
 		})
 		return i
 	}
-	return h.Phases[max(0, after(r.Start)-1):after(r.End)]
+	return h.Phases[max(0, after(from)-1):after(to)]
 }
 
 // recorder gathers requests from many goroutines.
-type recorder struct {
-	mu       sync.Mutex
-	requests []Request
+type recorder[T any] struct {
+	mu  sync.Mutex
+	all []T
 }
 
-func (r *recorder) add(request Request) {
+func (r *recorder[T]) add(request T) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.requests = append(r.requests, request)
+	r.all = append(r.all, request)
 }

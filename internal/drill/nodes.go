@@ -26,13 +26,13 @@ type nodes struct {
 	all          [nodeCount]node
 	binary       string
 	folder, logs string
-	secret       string
+	secret, key  string
 	admin        *client.Client
 }
 
 // newNodes builds skiff from the checkout that the drill runs in, and gives each node its addresses.
 func newNodes(ctx context.Context, folder, logs string, ports *local.Ports) (*nodes, error) {
-	ns := &nodes{binary: filepath.Join(folder, "skiff"), folder: folder, logs: logs, secret: account.NewSecret()}
+	ns := &nodes{binary: filepath.Join(folder, "skiff"), folder: folder, logs: logs, secret: account.NewSecret(), key: account.NewKey()}
 	build := exec.CommandContext(ctx, "go", "build", "-tags", "crashpoints", "-o", ns.binary, "github.com/skiff/skiff/cmd/skiff")
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("build skiff (the drill runs in a checkout): %w: %s", err, output)
@@ -71,7 +71,7 @@ func (ns *nodes) start(i int, variables ...string) (err error) {
 		"serve", "--id", nodeName(i), "--data", ns.dataPath(i), "--listen", n.web, "--plain-listen", n.plain,
 		"--peer-listen", n.peer, "--advertise", n.proxy, "--join", strings.Join(proxies, ","), "--bootstrap-expect", fmt.Sprint(nodeCount),
 		"--log-segment", "64KiB", "--drain", "500ms",
-	}, append(variables, "SKIFF_SECRET="+ns.secret, "SKIFF_SECRET_FILE="), ns.logPath(i))
+	}, append(variables, "SKIFF_SECRET="+ns.secret, "SKIFF_SECRET_FILE=", "SKIFF_ADMIN_KEY="+ns.key, "SKIFF_ADMIN_KEY_FILE="), ns.logPath(i))
 	return err
 }
 

@@ -59,6 +59,13 @@ func (h *History) tally() []tally {
 			t.failed++
 		}
 	}
+	for _, c := range h.Calls {
+		if t := &tallies[h.faultAt(c.End)]; c.Start < h.ReadAt || h.ReadAt == 0 {
+			if t.requests++; !c.Answered {
+				t.failed++
+			}
+		}
+	}
 	slices.Sort(acks)
 	for i := 1; i < len(acks); i++ {
 		t := &tallies[h.faultAt(acks[i])]
@@ -101,11 +108,22 @@ func (r *Result) String() string {
 	_ = table.Flush()
 
 	if len(r.Violations) == 0 {
-		fmt.Fprintf(&text, "\nEvery promise held, over %d acknowledged writes. Each failure was on a node that was down, cut off or catching up.",
-			total.acknowledged)
+		fmt.Fprintf(&text, "\nEvery promise held, over %d acknowledged creates, %d edits and deletes, %d one-time links and %d counted visits.\n"+
+			"Each failure was on a node that was down, cut off or catching up.", total.acknowledged,
+			r.History.countCalls(func(c Call) bool { return c.Kind == Write && c.Version > 1 }),
+			r.History.countCalls(func(c Call) bool { return c.Kind == Limit }), r.History.Visits[0])
 	}
 	r.writeViolations(&text)
 	return text.String()
+}
+
+func (h *History) countCalls(counts func(Call) bool) (count int) {
+	for _, c := range h.Calls {
+		if c.Answered && counts(c) {
+			count++
+		}
+	}
+	return count
 }
 
 func (r *Result) writeViolations(text *strings.Builder) {

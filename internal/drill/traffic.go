@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -26,7 +27,7 @@ const (
 
 // traffic is the clients. Each sticks to one node, so that a hung node holds up no other's requests.
 type traffic struct {
-	recorder
+	recorder[Request]
 	urls  *urls
 	clock func() time.Duration
 	http  *http.Client
@@ -50,6 +51,7 @@ type target struct {
 func newTraffic(addresses [nodeCount]string, clock func() time.Duration) *traffic {
 	t := &traffic{urls: newURLs(), clock: clock, http: &http.Client{
 		Timeout: requestTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	for i, address := range addresses {
 		t.nodes[i] = &target{address: address, readBack: make(chan string, 8), retry: make(chan string, 64)}
@@ -153,9 +155,13 @@ func (t *traffic) send(r Request) Request {
 	return r
 }
 
-// fetch gives status 0 and the reason if no answer came.
 func (t *traffic) fetch(method string, node int, path, body string) (status int, text string) {
-	request, err := http.NewRequestWithContext(context.Background(), method, "http://"+t.nodes[node].address+"/"+path, strings.NewReader(body))
+	return t.exchange(method, "http://"+t.nodes[node].address+"/"+path, body)
+}
+
+// exchange gives a redirect's location or else the body, and status 0 with the reason if no answer came.
+func (t *traffic) exchange(method, url, body string) (status int, text string) {
+	request, err := http.NewRequestWithContext(context.Background(), method, url, strings.NewReader(body))
 	if err != nil {
 		return 0, err.Error()
 	}
@@ -168,13 +174,13 @@ func (t *traffic) fetch(method string, node int, path, body string) (status int,
 	if err != nil {
 		return 0, err.Error()
 	}
-	return response.StatusCode, strings.TrimSuffix(string(answer), "\n")
+	return response.StatusCode, cmp.Or(response.Header.Get("Location"), strings.TrimSuffix(string(answer), "\n"))
 }
 
 // readEverything asks every node for every alias that a create may have taken. The clients must have ended.
 func (t *traffic) readEverything() []Request {
 	attempts, aliases := map[string]int{}, map[string]bool{}
-	for _, r := range t.requests {
+	for _, r := range t.all {
 		if !r.isWrite() {
 			continue
 		}
@@ -186,7 +192,7 @@ func (t *traffic) readEverything() []Request {
 		}
 	}
 
-	var final recorder
+	var final recorder[Request]
 	var readers sync.WaitGroup
 	const readersPerNode = 8
 	for share := range slices.Chunk(slices.Collect(maps.Keys(aliases)), len(aliases)/readersPerNode+1) {
@@ -199,5 +205,5 @@ func (t *traffic) readEverything() []Request {
 		}
 	}
 	readers.Wait()
-	return final.requests
+	return final.all
 }

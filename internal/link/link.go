@@ -16,22 +16,64 @@ const (
 	MaxAliasLength = 255
 )
 
-// ErrInvalid is wrapped by every refusal of a URL or an alias.
+// ErrInvalid is wrapped by every refusal of a value.
 var ErrInvalid = errors.New("invalid")
 
 // ErrURLTooLong refuses a URL of more than MaxURLBytes.
 var ErrURLTooLong = fmt.Errorf("%w URL: it is longer than the limit of 32 KiB", ErrInvalid)
 
-// Link maps an alias to a URL until it expires. The tags fix its encoding between nodes.
+// UserID stands for a user. The links of the plain port belong to Nobody.
+type UserID int64
+
+// Nobody owns a link that has no owner.
+const Nobody UserID = 0
+
+// Link is all that it takes to serve an alias. The tags fix its encoding between nodes.
 type Link struct {
 	Alias     string `cbor:"1,keyasint"`
 	URL       string `cbor:"2,keyasint"`
 	CreatedAt Time   `cbor:"3,keyasint"`
 	ExpiresAt Time   `cbor:"4,keyasint"`
+	Owner     UserID `cbor:"5,keyasint,omitempty"`
+	// Special is nil for a link with the default rules, as most have. Copies of a link share it, so it never changes.
+	Special *Rules `cbor:"6,keyasint,omitempty"`
+}
+
+// Rules gives the link's rules.
+func (l Link) Rules() Rules {
+	if l.Special == nil {
+		return Rules{}
+	}
+	return *l.Special
+}
+
+// SetRules replaces the link's rules.
+func (l *Link) SetRules(rules Rules) {
+	if l.Special = nil; !rules.isDefault() {
+		l.Special = &rules
+	}
+}
+
+// Protected reports whether anything stands between a visitor and the target.
+func (l Link) Protected() bool {
+	return l.Special != nil && (l.Special.Private || l.Special.Password != "" || l.Special.MaxVisits > 0)
+}
+
+// HoldsAliasAt reports whether no other link may have the alias. An owner may renew a link until it is swept.
+func (l Link) HoldsAliasAt(now Time) bool { return now < l.ExpiresAt || l.Owner != Nobody }
+
+// RemovalTime is when the link is swept, if one with an owner is kept that long after it expires.
+func (l Link) RemovalTime(keep Lifetime) Time {
+	if l.Owner == Nobody || l.ExpiresAt == Never {
+		return l.ExpiresAt
+	}
+	return keep.From(l.ExpiresAt)
 }
 
 // LiveAt reports whether the link may be served at the given instant.
-func (l Link) LiveAt(now Time) bool { return now < l.ExpiresAt }
+func (l Link) LiveAt(now Time) bool {
+	return now < l.ExpiresAt && (l.Special == nil || !l.Special.UsedUp())
+}
 
 // CheckURL accepts any one line of text: clients of the plain protocol store strings that are no URLs.
 func CheckURL(url string) error {
@@ -50,6 +92,17 @@ func CheckAlias(alias string) error {
 		return fmt.Errorf("%w alias: it starts with a slash", ErrInvalid)
 	}
 	return checkLine("alias", alias)
+}
+
+// CheckText accepts one line of up to limit characters, or nothing.
+func CheckText(what, text string, limit int) error {
+	switch {
+	case text == "":
+		return nil
+	case utf8.RuneCountInString(text) > limit:
+		return fmt.Errorf("%w %s: it is longer than the limit of %d characters", ErrInvalid, what, limit)
+	}
+	return checkLine(what, text)
 }
 
 func checkLine(what, text string) error {

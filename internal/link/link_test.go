@@ -82,30 +82,33 @@ func TestLifetime(t *testing.T) {
 	assert.Equal(t, link.Never, link.Forever.From(5))
 }
 
-func TestLocation(t *testing.T) {
-	for _, unchanged := range []string{
-		"https://example.com/?abc#123",
-		"https://example.com?abc+123",
-		"https://example.com/notepad%2B%2B.png",
-		"https://example.com/p/?key=7p%2fDh%2bQ5&out=http://example.org/lib/",
-		"https://example.com/c?to=https%3A%2F%2Fexample.org%2F%3Fq%3Da%2520b",
-		"https://example.com/play?#code/BIUwNmD2",
-		"https://example.com/a/../b//c",
-		"HTTP://user:pw@[::1]:80/",
-	} {
-		location, err := link.Location(unchanged)
-		require.NoError(t, err)
-		assert.Equal(t, unchanged, location)
+func TestCustomAliases(t *testing.T) {
+	for _, alias := range []string{"a", "v1.2_b-c", "café", "меню", "菜单", "हिन्दी", "٣", "apis", strings.Repeat("é", 64)} {
+		require.NoError(t, link.CheckCustomAlias(alias), alias)
 	}
-
-	location, err := link.Location("http://www.bär.example:81/straße?q=a b")
-	require.NoError(t, err)
-	assert.Equal(t, "http://www.xn--br-via.example:81/stra%C3%9Fe?q=a%20b", location)
-
-	for url, cause := range map[string]string{
-		"example.com/page": "no scheme", "javascript:alert(1)": "not allowed", "https://": "no host", "https://:80/": "no host",
+	for alias, cause := range map[string]string{
+		"": "empty", "..": "dots", "a b": "only have", "a/b": "only have", "a+": "only have", "😀": "only have", "a\u200b": "only have",
+		"a\u3164": "only have", "API": "reserved", "-": "reserved", "metrics": "reserved", strings.Repeat("a", 65): "64",
 	} {
-		_, err := link.Location(url)
-		require.ErrorContains(t, err, cause)
+		require.ErrorContains(t, link.CheckCustomAlias(alias), cause, alias)
+	}
+}
+
+func TestSafeHashAlias(t *testing.T) {
+	assert.Equal(t, "_0ubk6", link.SafeHashAlias("qqB0VPqT7S03tMXany+H", 0))
+	assert.Equal(t, "O__Hah", link.SafeHashAlias("vrKmhSXE5ZuBaIZMjsTt", 0))
+}
+
+func TestParseExpiry(t *testing.T) {
+	for text, want := range map[string]string{
+		"2031-12-31": "2031-12-31T23:59:59.999999Z", "2031-12-31T18:00:00+02:00": "2031-12-31T16:00:00Z", "9999-12-31": "9999-12-31T23:59:59.999999Z",
+	} {
+		got, err := link.ParseExpiry(text)
+		require.NoError(t, err)
+		assert.Equal(t, want, got.UTC().Format(time.RFC3339Nano))
+	}
+	for _, text := range []string{"", "03/04/2031", "2031-02-30", "2031-12-31T18:00:00", "9999-12-31T23:00:00-05:00"} {
+		_, err := link.ParseExpiry(text)
+		require.ErrorIs(t, err, link.ErrInvalid, text)
 	}
 }

@@ -2,56 +2,104 @@ package link
 
 import (
 	"fmt"
+	"net/url"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
 
-// Location gives the header value that redirects to a URL, or the reason why it is no target.
+// target is a URL, cut around its host as a browser would cut it.
 //
-// It works on the text, because net/url would normalise what it parses. The only changes are those that a header needs:
-// punycode for the host, and percent-escapes for spaces and other bytes outside ASCII.
-func Location(url string) (string, error) {
-	scheme, rest, found := strings.Cut(url, ":")
-	if !found || strings.ContainsAny(scheme, "/?#. ") {
-		return "", fmt.Errorf("%w URL: it has no scheme, such as https://", ErrInvalid)
+// All here works on the text, because net/url would normalise what it parses.
+type target struct {
+	scheme, beforeHost, host, afterHost string
+}
+
+func parseTarget(text string) (t target, valid bool) {
+	scheme, rest, found := strings.Cut(text, ":")
+	if !found || !isScheme(scheme) {
+		return t, false
 	}
-	if !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
-		return "", fmt.Errorf("%w URL: its scheme is not allowed", ErrInvalid)
+	authority, found := strings.CutPrefix(rest, "//")
+	if !found {
+		return target{scheme: scheme, afterHost: rest}, true
 	}
-	before, host, after := splitHost(rest)
-	if host == "" {
-		return "", fmt.Errorf("%w URL: it has no host", ErrInvalid)
+	authority = authority[:authorityEnd(authority)]
+	start := strings.LastIndexByte(authority, '@') + 1
+	host := authority[start:]
+	if port := strings.LastIndexByte(host, ':'); port > strings.LastIndexByte(host, ']') {
+		host = host[:port]
 	}
-	if !strings.ContainsFunc(url, needsEscape) {
-		return url, nil
+	start += len("//")
+	return target{scheme, rest[:start], host, rest[start+len(host):]}, true
+}
+
+// authorityEnd takes a backslash for a slash, as browsers do.
+func authorityEnd(text string) int {
+	if end := strings.IndexAny(text, `/\?#`); end >= 0 {
+		return end
 	}
+	return len(text)
+}
+
+func isScheme(text string) bool {
+	for i, c := range []byte(text) {
+		isLetter := 'a' <= c|0x20 && c|0x20 <= 'z'
+		if !isLetter && (i == 0 || !strings.ContainsRune("0123456789+-.", rune(c))) {
+			return false
+		}
+	}
+	return text != ""
+}
+
+func (t target) isWeb() bool {
+	return strings.EqualFold(t.scheme, "http") || strings.EqualFold(t.scheme, "https")
+}
+
+// site gives where a browser would connect.
+func (t target) site() (Site, error) {
+	host, err := canonicalHost(t.host)
+	if err != nil {
+		return Site{}, fmt.Errorf("%w URL: its host is no domain name", ErrInvalid)
+	}
+	text := strings.TrimPrefix(t.afterHost[:authorityEnd(t.afterHost)], ":")
+	if text == "" || t.host == "" {
+		return Site{host: host}, nil
+	}
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return Site{}, fmt.Errorf("%w URL: its port is no number up to 65535", ErrInvalid)
+	}
+	if port == 80 || port == 443 {
+		port = 0
+	}
+	return Site{host, uint16(port)}, nil
+}
+
+// canonicalHost undoes the spellings that a browser takes for the same host.
+func canonicalHost(host string) (_ string, err error) {
+	if host, err = url.PathUnescape(host); err == nil && strings.ContainsFunc(host, needsEscape) {
+		host, err = idna.Lookup.ToASCII(host)
+	}
+	if host = strings.ToLower(strings.TrimRight(host, ".")); host == "127.0.0.1" || host == "[::1]" || host == "0.0.0.0" {
+		host = "localhost"
+	}
+	return host, err
+}
+
+// location makes only the changes that a header needs: punycode for the host, and percent-escapes for spaces and other
+// bytes outside ASCII.
+func (t target) location() (string, error) {
+	host := t.host
 	if strings.ContainsFunc(host, needsEscape) {
 		var err error
 		if host, err = idna.Lookup.ToASCII(host); err != nil {
 			return "", fmt.Errorf("%w URL: its host is no domain name", ErrInvalid)
 		}
 	}
-	return scheme + ":" + escape(before) + host + escape(after), nil
-}
-
-// splitHost cuts what follows a scheme around the host, as a browser would: a backslash ends it too.
-func splitHost(rest string) (before, host, after string) {
-	authority, found := strings.CutPrefix(rest, "//")
-	if !found {
-		return "", "", rest
-	}
-	if end := strings.IndexAny(authority, `/\?#`); end >= 0 {
-		authority = authority[:end]
-	}
-	start := strings.LastIndexByte(authority, '@') + 1
-	host = authority[start:]
-	if port := strings.LastIndexByte(host, ':'); port > strings.LastIndexByte(host, ']') {
-		host = host[:port]
-	}
-	start += len("//")
-	return rest[:start], host, rest[start+len(host):]
+	return t.scheme + ":" + escape(t.beforeHost) + host + escape(t.afterHost), nil
 }
 
 func needsEscape(r rune) bool { return r == ' ' || r >= utf8.RuneSelf }
@@ -66,4 +114,32 @@ func escape(text string) string {
 		}
 	}
 	return escaped.String()
+}
+
+// JoinQuery adds a visitor's raw query to that of a location, before any fragment.
+func JoinQuery(location, query string) string {
+	if query == "" {
+		return location
+	}
+	end := strings.IndexByte(location, '#')
+	if end < 0 {
+		end = len(location)
+	}
+	separator := "&"
+	switch own := strings.IndexByte(location[:end], '?'); {
+	case own < 0:
+		separator = "?"
+	case own == end-1 || location[end-1] == '&':
+		separator = ""
+	}
+	return location[:end] + separator + escape(strings.ReplaceAll(query, "#", "%23")) + location[end:]
+}
+
+// HostOf gives the host of a URL in its one canonical spelling, or "" if it has none.
+func HostOf(text string) string {
+	t, _ := parseTarget(text)
+	if host, err := canonicalHost(t.host); err == nil {
+		return host
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"path/filepath"
 	"time"
 
 	"github.com/skiff/skiff/fsm"
@@ -34,9 +35,13 @@ func (s *Server) leaveNotes() error {
 			return err
 		}
 	}
+	var certificate string
+	if s.settings.TLSCert != "" {
+		certificate, _ = filepath.Abs(s.settings.TLSCert) // It has just been read by that path.
+	}
 	return errors.Join(
 		dir.Write(datadir.OperatorToken, account.OperatorToken(s.settings.Secret)),
-		dir.Write(datadir.Servers, s.WebAddress()))
+		dir.Write(datadir.Servers, s.WebURL()), dir.Write(datadir.Certificate, certificate))
 }
 
 // firstEntry is the command that gives a new cluster its admin key.

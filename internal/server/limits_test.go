@@ -49,3 +49,21 @@ func TestLogStaysBounded(t *testing.T) {
 		})
 	}
 }
+
+func TestCreatesStopWhenTheOnlyFollowerInReachIsShortOfSpace(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	leader := c.Settle()
+	short, other := c.Others(leader)[0], c.Others(leader)[1]
+	short.Stop()
+	short.Settings.DiskReserve = math.MaxInt64 / 2
+	short.Start()
+	c.Settle()
+	leader.Shorten("two have room")
+	other.Stop()
+	testcluster.Eventually(t, func() error {
+		if reply := leader.Post("one has room"); !strings.Contains(reply.Body, "disk space") {
+			return fmt.Errorf("got %+v", reply)
+		}
+		return nil
+	})
+}

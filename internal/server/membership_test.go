@@ -2,7 +2,9 @@ package server_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -183,4 +185,20 @@ func TestStoppingLeaderHandsOverAndDrains(t *testing.T) {
 	assert.Equal(t, testcluster.Reply{Status: http.StatusServiceUnavailable, Body: "this node is stopping\n"}, leader.Get("-/ready"))
 	leader.RequireServes(leader.Shorten("while draining"), "while draining")
 	require.NoError(t, <-stopped)
+}
+
+func TestWipedNodeThatCannotJoinSaysWhyAndFoundsNothing(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	n := c.Others(c.Settle())[0]
+	n.Wipe()
+	n.Settings.Advertise = c.Address()
+	n.Start()
+	testcluster.Eventually(t, func() error {
+		if status := statusOf(t, n); !strings.Contains(status.Problem, "check --advertise") {
+			return fmt.Errorf("the status is %+v", status)
+		}
+		return nil
+	})
+	_, err := n.Client().Bootstrap(t.Context())
+	require.ErrorContains(t, err, "a node of --join is in a cluster")
 }

@@ -22,6 +22,9 @@ func Restore(backup io.ReadSeeker, dir datadir.Dir) (state store.State, err erro
 	if err := archive.Unpack(io.Discard, backup); err != nil {
 		return state, err
 	}
+	if extra, _ := backup.Read(make([]byte, 1)); extra > 0 {
+		return state, fmt.Errorf("%w: more follows its end", archive.ErrDamaged)
+	}
 	if _, err := backup.Seek(0, io.SeekStart); err != nil {
 		return state, err
 	}

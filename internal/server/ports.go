@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
+	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -79,6 +82,21 @@ func newHTTPServer(handler http.Handler, logger *slog.Logger) *http.Server {
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      time.Minute,
 		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(httpLog{logger}, "", 0),
 	}
+}
+
+var clientAddress = regexp.MustCompile(`(\d+(\.\d+){3}|\[[^]]+\]):\d+`)
+
+// httpLog takes net/http's messages, which name the visitor's address.
+type httpLog struct{ logger *slog.Logger }
+
+func (l httpLog) Write(line []byte) (int, error) {
+	message, level := clientAddress.ReplaceAllString(strings.TrimSpace(string(line)), "(address)"), slog.LevelWarn
+	// Any stranger can cause these.
+	if strings.HasPrefix(message, "http: TLS handshake error") || strings.HasPrefix(message, "http2:") && !strings.Contains(message, "panic") {
+		level = slog.LevelDebug
+	}
+	l.logger.Log(context.Background(), level, message)
+	return len(line), nil
 }

@@ -137,7 +137,7 @@ func TestImportNeedsTheAdminKey(t *testing.T) {
 		stranger, err := client.New(client.Config{Servers: []string{follower.Settings.Listen}, Key: key})
 		require.NoError(t, err)
 		_, err = stranger.Import(t.Context(), links)
-		require.Equal(t, &client.Problem{Status: 401, Title: "Unauthorized", Detail: "a valid admin key is needed"}, err)
+		require.Equal(t, &client.Problem{Status: 401, Title: "Unauthorized", Detail: "a valid key is needed"}, err)
 	}
 	_, err := follower.Client().Import(t.Context(), append(links, client.ImportLink{Alias: "c"}))
 	require.ErrorContains(t, err, "links[4]: invalid URL")

@@ -16,16 +16,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
-	"github.com/skiff/skiff/api"
-	"github.com/skiff/skiff/cache"
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
-	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/eventlog"
-	"github.com/skiff/skiff/internal/shortener"
 	"github.com/skiff/skiff/internal/store"
 	"github.com/skiff/skiff/internal/version"
-	"github.com/skiff/skiff/sweeper"
 )
 
 // finishTimeout lets every request under way run to its own deadline.
@@ -38,6 +33,7 @@ type Server struct {
 	logger     *slog.Logger
 	metrics    *prometheus.Registry
 	ports      ports
+	web        web
 
 	events  *eventlog.Log
 	replica replica
@@ -52,13 +48,14 @@ func Start(settings Settings, logger *slog.Logger) (*Server, error) {
 	settings.Join = slices.Clone(settings.Join)
 	s := &Server{settings: settings, logger: logger, metrics: prometheus.NewRegistry()}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	for _, step := range []func() error{s.settings.check, s.claim, s.loadSecret, s.openReplica, s.openNode, s.leaveNotes, s.serve} {
+	for _, step := range []func() error{s.settings.check, s.prepareWeb, s.claim, s.loadSecret, s.openReplica, s.openNode, s.leaveNotes, s.serve} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
 	logger.Info("serving", "id", s.node.Name(), "web", s.WebAddress(), "plain", s.PlainAddress(),
 		"peer", s.settings.Advertise, "data", settings.Data, "links", s.replica.Links())
+	s.warnOfGuessedOrigin()
 	return s, nil
 }
 
@@ -101,7 +98,7 @@ func (s *Server) openNode() (err error) {
 		return fmt.Errorf("find this machine's name, or set --advertise: %w", err)
 	}
 	config := cluster.Config{
-		Name: set.ID, Address: set.Advertise, LogPath: set.Data.RaftLog(), NonVoter: set.NonVoter,
+		Name: set.ID, Address: set.Advertise, WebAddress: s.advertisedWeb(), LogPath: set.Data.RaftLog(), NonVoter: set.NonVoter,
 		Secret: set.Secret, RotateSecret: set.RotateSecret,
 		Join: set.Join, BootstrapExpect: set.BootstrapExpect, FirstEntry: s.firstEntry,
 		FoundAlone: len(set.Join) == 0 && (bound.IP.IsLoopback() || set.BootstrapExpect == 1),
@@ -115,31 +112,6 @@ func (s *Server) openNode() (err error) {
 		return err
 	}
 	s.onClose(s.node.Close)
-	return nil
-}
-
-func (s *Server) serve() error {
-	cached := cache.New(cache.Config{
-		Mode: s.settings.Cache, Bytes: int64(s.settings.CacheSize), ForwardTimeout: s.settings.ForwardTimeout,
-		Replica: s.replica, Cluster: s.node, Now: time.Now, Events: s.events, Metrics: s.metrics, Logger: s.logger,
-	})
-	s.replica.Watch(cached)
-	links := shortener.New(shortener.Config{
-		Log: s.node, Links: cached, Keys: s.replica.db, Events: s.events,
-		DefaultLifetime: s.settings.DefaultTTL, Now: time.Now,
-	})
-	handlers := api.New(api.Config{
-		Links: links, Cluster: s.node, Copy: s.replica.Copy, Events: s.events, Metrics: s.metrics, Logger: s.logger,
-		OperatorToken: account.OperatorToken(s.settings.Secret), FoundingKey: s.settings.AdminKey,
-	})
-	if err := s.node.Start(s.ports.peer); err != nil {
-		return err
-	}
-	s.runInBackground(func(ctx context.Context) { sweeper.Run(ctx, s.node, s.replica.db, s.logger) })
-	s.runInBackground(cached.Run)
-	s.serveHTTP(s.ports.metrics, handlers.Metrics)
-	s.serveHTTP(s.ports.plain, handlers.Plain)
-	s.serveHTTP(s.ports.web, handlers.Web)
 	return nil
 }
 

@@ -36,6 +36,18 @@ type Settings struct {
 	MetricsListen string
 	Advertise     string
 
+	PublicURL       string
+	RootRedirect    string
+	TLSCert, TLSKey string
+	TrustedProxies  []string
+	CountryHeaders  []string
+	CORSOrigins     []string
+
+	Schemes        []string
+	BlockedDomains []string
+	KeepExpired    link.Lifetime
+	Visits         settings.Switch
+
 	Join            []string
 	BootstrapExpect int
 	NonVoter        bool
@@ -60,6 +72,8 @@ func Defaults() Settings {
 	return Settings{
 		Data:   datadir.Default,
 		Listen: "127.0.0.1:8080", PlainListen: "127.0.0.1:8001", PeerListen: "127.0.0.1:7420", MetricsListen: Off,
+		CountryHeaders: []string{"CF-IPCountry", "CloudFront-Viewer-Country", "X-Country-Code"},
+		Schemes:        []string{"http", "https"}, KeepExpired: link.DefaultKeep, Visits: true,
 		Cache: cache.Partitioned, CacheSize: 128 << 20, ForwardTimeout: 100 * time.Millisecond,
 		DefaultTTL: link.DefaultLifetime, Drain: 2 * time.Second, DiskReserve: 256 << 20, LogSegment: cluster.DefaultSegmentBytes,
 	}
@@ -81,6 +95,8 @@ func (s *Settings) check() error {
 	case s.Secret != "" && len(s.Secret) < minSecretLength:
 		return fmt.Errorf("SKIFF_SECRET has %d characters and needs %d or more; `openssl rand -hex 32` makes a good one",
 			len(s.Secret), minSecretLength)
+	case (s.TLSCert == "") != (s.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
 	case s.BootstrapExpect < 0:
 		return errors.New("--bootstrap-expect can't be negative")
 	case s.BootstrapExpect > len(s.Join)+1:

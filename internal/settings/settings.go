@@ -18,10 +18,23 @@ import (
 )
 
 const (
-	prefix = "SKIFF_"
+	prefix         = "SKIFF_"
+	dataAnnotation = "data"
 	// ConfigFlag names the TOML file.
 	ConfigFlag = "config"
 )
+
+// MarkAsData keeps variables and files from setting these flags. They say what one command is about, and a stray
+// SKIFF_URL must not become the target of an edit.
+func MarkAsData(flags *pflag.FlagSet) {
+	flags.VisitAll(func(flag *pflag.Flag) { _ = flags.SetAnnotation(flag.Name, dataAnnotation, nil) })
+}
+
+// IsSetting is false of a flag that was marked as data.
+func IsSetting(flag *pflag.Flag) bool {
+	_, isData := flag.Annotations[dataAnnotation]
+	return !isData
+}
 
 // Apply sets the flags of one command. Known lists the flags of all commands, which may share variables and a file.
 // It returns the SKIFF_* variables that it ignored.
@@ -108,7 +121,7 @@ func textOf(value any) string {
 }
 
 func setIfUnset(flags *pflag.FlagSet, name, value string) error {
-	if flag := flags.Lookup(name); flag == nil || flag.Changed {
+	if flag := flags.Lookup(name); flag == nil || flag.Changed || !IsSetting(flag) {
 		return nil
 	}
 	return flags.Set(name, value)
@@ -122,7 +135,8 @@ func flagFor(key string) string { return strings.ToLower(strings.ReplaceAll(key,
 
 // Nearest gives the candidate that the name is probably a misspelling of, or "".
 func Nearest(name string, candidates []string) (nearest string) {
-	shortest := 3
+	// Two slips would turn any short name into another.
+	shortest := min(3, 1+len(strings.TrimPrefix(name, prefix))/3)
 	for _, candidate := range candidates {
 		if distance := levenshtein.ComputeDistance(name, candidate); distance < shortest {
 			nearest, shortest = candidate, distance

@@ -13,7 +13,7 @@ import (
 
 // Import stores links under the aliases that they have, in order, and says what became of each. If one is invalid,
 // none is stored. After any other error some may be, and repeating the call is safe.
-func (s *Service) Import(ctx context.Context, key string, links []link.Link) ([]fsm.Outcome, error) {
+func (s *Service) Import(ctx context.Context, by account.Actor, links []link.Link) ([]fsm.Outcome, error) {
 	for i, l := range links {
 		if err := errors.Join(link.CheckAlias(l.Alias), link.CheckURL(l.URL)); err != nil {
 			return nil, fmt.Errorf("links[%d]: %w", i, err)
@@ -21,13 +21,8 @@ func (s *Service) Import(ctx context.Context, key string, links []link.Link) ([]
 	}
 	outcomes := make([]fsm.Outcome, 0, len(links))
 	for len(links) > 0 {
-		count := 0
-		for total := 0; count < len(links) && total < entryBudget; count++ {
-			total += weight(links[count].Alias, links[count].URL)
-		}
-		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-		more, err := submit(ctx, s, cluster.Bulk, fsm.Import{Key: account.HashKey(key), Links: links[:count]})
-		cancel()
+		count := filling(links, func(l link.Link) int { return weigh(link.Record{Link: l}) })
+		more, err := submit(ctx, s, cluster.Bulk, fsm.Import{By: by.Credential, Links: links[:count]})
 		if err != nil {
 			return nil, err
 		}

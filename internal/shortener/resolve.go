@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/skiff/skiff/cluster"
-	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/link"
 )
 
@@ -27,14 +26,14 @@ func (s *Service) Resolve(alias string) (link.Link, error) {
 	}
 
 	for _, spelling := range spellings {
-		answer, err := s.questions.Do(fsm.Question{Alias: spelling}, 0)
+		l, err := s.questions.Do(spelling, 0)
 		switch {
 		case heldAsExpired && errors.Is(err, cluster.ErrNoQuorum):
 			return link.Link{}, ErrNotFound // A renewal may have been missed, but this is the best that the node knows.
 		case err != nil:
 			return link.Link{}, err
-		case answer.Link != nil && answer.Link.LiveAt(s.now()):
-			return *answer.Link, nil
+		case l != nil && l.LiveAt(s.now()):
+			return *l, nil
 		}
 	}
 	return link.Link{}, ErrNotFound

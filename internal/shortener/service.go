@@ -1,10 +1,11 @@
 // Package shortener holds the use cases, and decides who may do what. It works the same on every node: writes go
 // through the log, and whatever this node can't find is confirmed with the leader before it is denied.
+//
+// A write's credential and rights are checked again when it is applied, by package fsm.
 package shortener
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/skiff/skiff/cluster"
@@ -13,13 +14,10 @@ import (
 	"github.com/skiff/skiff/internal/batch"
 	"github.com/skiff/skiff/internal/eventlog"
 	"github.com/skiff/skiff/internal/link"
-)
-
-var (
-	// ErrNotFound means that an alias is unknown or has expired.
-	ErrNotFound = errors.New("no such link")
-	// ErrUnauthorized means that a key is missing or not valid.
-	ErrUnauthorized = errors.New("a valid admin key is needed")
+	"github.com/skiff/skiff/internal/password"
+	"github.com/skiff/skiff/internal/stats"
+	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/throttle"
 )
 
 const (
@@ -30,14 +28,13 @@ const (
 
 	// entryBudget is the weight of the links in one entry. One more link of the largest size still fits the log's limit.
 	entryBudget = cluster.MaxEntryBytes / 2
-	// linkOverhead is at least what a link takes in an entry besides its alias and URL.
-	linkOverhead = 32
 )
 
 // Log is the replicated log.
 type Log interface {
 	Propose(ctx context.Context, class cluster.Class, entry []byte) ([]byte, error)
 	Query(ctx context.Context, questions []byte) ([]byte, error)
+	CatchUp(ctx context.Context) error
 }
 
 // Links finds a link without the leader. It may be out of date, and may return one that has expired.
@@ -45,57 +42,76 @@ type Links interface {
 	Link(alias string) (link.Link, bool, error)
 }
 
-// Keys finds a key in this node's replica.
-type Keys interface {
-	IsAdminKey(account.KeyHash) (bool, error)
+// Visits counts a visit without waiting.
+type Visits interface {
+	Count(l link.Link, source stats.Source, now link.Time)
 }
 
 // Config is what a Service works with.
 type Config struct {
-	Log             Log
-	Links           Links
-	Keys            Keys
-	Events          *eventlog.Log
+	Log   Log
+	Links Links
+	// Replica is this node's database.
+	Replica store.Reader
+	// Visits is nil if they are not counted.
+	Visits Visits
+	Events *eventlog.Log
+
+	Targets link.Policy
+	// OwnSites lists the addresses that this service is known to have.
+	OwnSites        func() []link.Site
 	DefaultLifetime link.Lifetime
-	Now             func() time.Time
+	// Keep is how long a link that has an owner is kept after it expires.
+	Keep link.Lifetime
+	Now  func() time.Time
 }
 
 // Service carries out the use cases.
 type Service struct {
 	config    Config
 	lanes     lanes
-	claims    *batch.Batcher[fsm.Claim, string]
-	questions *batch.Batcher[fsm.Question, fsm.Answer]
+	claims    *batch.Batcher[fsm.Claim, fsm.Claimed]
+	questions *batch.Batcher[string, *link.Link]
+	catchUps  *batch.Batcher[struct{}, struct{}]
+	passwords *password.Hasher
+	requests  *throttle.Throttle[account.KeyHash]
 }
 
 // New returns a Service.
 func New(config Config) *Service {
-	s := &Service{config: config}
-	s.claims = batch.New(batch.Limits{Items: 512, Weight: entryBudget, Running: 2, Waiting: 16, Timeout: writeTimeout},
-		func(ctx context.Context, claims []fsm.Claim) ([]string, error) {
-			return submit(ctx, s, cluster.Growth, fsm.Create{Claims: claims})
-		})
-	s.questions = batch.New(batch.Limits{Items: 256, Running: 2, Waiting: 128, Timeout: confirmTimeout},
-		func(ctx context.Context, questions []fsm.Question) ([]fsm.Answer, error) {
-			return fsm.Ask(questions, func(data []byte) ([]byte, error) { return config.Log.Query(ctx, data) })
-		})
+	s := &Service{config: config, passwords: password.NewHasher(), requests: throttle.New[account.KeyHash]("requests with this key")}
+	s.claims = batch.New(batch.Limits{Items: 512, Weight: entryBudget, Running: 2, Waiting: 16, Timeout: writeTimeout}, s.submitClaims)
+	confirming := batch.Limits{Items: 256, Running: 2, Waiting: 128, Timeout: confirmTimeout}
+	s.questions = batch.New(confirming, func(ctx context.Context, aliases []string) ([]*link.Link, error) {
+		return fsm.Ask(aliases, func(data []byte) ([]byte, error) { return config.Log.Query(ctx, data) })
+	})
+	s.catchUps = batch.New(confirming, func(ctx context.Context, waiting []struct{}) ([]struct{}, error) {
+		return waiting, config.Log.CatchUp(ctx)
+	})
 	return s
 }
 
 func (s *Service) now() link.Time { return link.At(s.config.Now()) }
 
-// CheckAdminKey returns nil for an admin key. One that this node does not know may be new, so it is confirmed.
-func (s *Service) CheckAdminKey(key string) error {
-	if key == "" {
-		return ErrUnauthorized
-	}
-	hash := account.HashKey(key)
-	if known, err := s.config.Keys.IsAdminKey(hash); known || err != nil {
-		return err
-	}
-	answer, err := s.questions.Do(fsm.Question{Key: &hash}, 0)
-	if err == nil && !answer.AdminKey {
-		return ErrUnauthorized
-	}
+// catchUp returns nil once the replica holds every write that was acknowledged before the call.
+func (s *Service) catchUp() error {
+	_, err := s.catchUps.Do(struct{}{}, 0)
 	return err
+}
+
+// freshen is for reads that show what they can: the latest with a quorum, and without one what this node holds.
+func (s *Service) freshen() { _ = s.catchUp() }
+
+// confirmed looks for something in the replica, and denies it only after catching up.
+func confirmed[K, V any](s *Service, find func(K) (V, bool, error), key K, absent error) (V, error) {
+	value, found, err := find(key)
+	if !found && err == nil {
+		if err = s.catchUp(); err == nil {
+			value, found, err = find(key)
+		}
+	}
+	if !found && err == nil {
+		err = absent
+	}
+	return value, err
 }

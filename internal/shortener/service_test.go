@@ -35,6 +35,11 @@ func (l *hungLog) Query(ctx context.Context, _ []byte) ([]byte, error) {
 	return nil, cluster.ErrNoQuorum
 }
 
+func (l *hungLog) CatchUp(ctx context.Context) error {
+	_, err := l.Query(ctx, nil)
+	return err
+}
+
 type heldLinks map[string]link.Link
 
 func (h heldLinks) Link(alias string) (link.Link, bool, error) {

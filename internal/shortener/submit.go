@@ -2,7 +2,6 @@ package shortener
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"sync"
 
@@ -50,6 +49,8 @@ func submit[R any](ctx context.Context, s *Service, class cluster.Class, command
 		return value, batch.ErrFull
 	}
 	defer s.lanes.release(request)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
 
 	data, err := fsm.Encode(request, s.now(), command)
 	if err != nil {
@@ -58,8 +59,13 @@ func submit[R any](ctx context.Context, s *Service, class cluster.Class, command
 	if data, err = s.config.Log.Propose(ctx, class, data); err != nil {
 		return value, err
 	}
-	if value, err = fsm.DecodeResult[R](data); errors.Is(err, fsm.ErrKeyRefused) {
-		return value, ErrUnauthorized
+	return fsm.DecodeResult[R](data)
+}
+
+// filling gives how many of the items go into one entry.
+func filling[T any](items []T, weigh func(T) int) (count int) {
+	for total := 0; count < len(items) && total < entryBudget; count++ {
+		total += weigh(items[count])
 	}
-	return value, err
+	return count
 }

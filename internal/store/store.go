@@ -16,14 +16,9 @@ import (
 	"sync"
 )
 
-// State is what every transaction records besides its changes.
-type State struct {
-	AppliedIndex uint64
-	Links        int64
-}
-
 // Store is an open database.
 type Store struct {
+	Reader
 	path   string
 	logger *slog.Logger
 
@@ -41,11 +36,10 @@ type Store struct {
 
 // database is the set of connections to one file.
 type database struct {
-	writer       *sql.DB
-	checkpointer *sql.DB
-	readers      *sql.DB
-	prepared     map[string]*sql.Stmt // the writer's, by their text
-	findLink     *sql.Stmt
+	writer        *sql.DB
+	checkpointer  *sql.DB
+	readers       *sql.DB
+	writes, reads *statements
 }
 
 // Open opens the database at path, creating or migrating it as needed.
@@ -60,6 +54,11 @@ func Open(path string, logger *slog.Logger) (*Store, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Store{path: path, logger: logger, db: db, committed: make(chan struct{}, 1), stop: stop}
+	s.eachRow = func(visit func(row) error, query string, args ...any) error {
+		s.reading.RLock()
+		defer s.reading.RUnlock()
+		return s.db.reads.eachRow(visit, query, args...)
+	}
 	s.removeScratchFiles()
 	s.stopped.Go(func() { s.keepCheckpointing(ctx) })
 	return s, nil
@@ -70,13 +69,9 @@ func openDatabase(path string) (*database, error) {
 		writer:       openPool(path, writerPragmas, 1),
 		checkpointer: openPool(path, checkpointPragmas, 1),
 		readers:      openPool(path, readerPragmas, max(4, 2*runtime.GOMAXPROCS(0))),
-		prepared:     map[string]*sql.Stmt{},
 	}
-	err := migrate(db.writer)
-	if err == nil {
-		db.findLink, err = db.readers.Prepare(findLinkQuery)
-	}
-	if err != nil {
+	db.writes, db.reads = &statements{pool: db.writer}, &statements{pool: db.readers}
+	if err := migrate(db.writer); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.close())
 	}
 	return db, nil

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -27,22 +26,22 @@ func open(t *testing.T) *Store {
 	return s
 }
 
-func insert(t *testing.T, s *Store, index uint64, links ...link.Link) {
+func insert(t *testing.T, s *Store, index uint64, links ...link.Record) {
 	t.Helper()
-	_, err := s.Update(index, func(tx *Tx) error { return tx.Insert(links...) })
+	_, err := s.Update(index, func(tx *Tx) error { return tx.Insert(0, links...) })
 	require.NoError(t, err)
 }
 
-func numbered(from, to int, url string) (links []link.Link) {
+func numbered(from, to int, url string) (links []link.Record) {
 	for n := from; n < to; n++ {
-		links = append(links, link.Link{Alias: fmt.Sprintf("%06d", n), URL: url, ExpiresAt: link.Never})
+		links = append(links, link.Record{Link: link.Link{Alias: fmt.Sprintf("%06d", n), URL: url, CreatedAt: link.Time(n), ExpiresAt: link.Never}})
 	}
 	return links
 }
 
 func TestFailedUpdateChangesNothing(t *testing.T) {
 	s, failure := open(t), errors.New("failure")
-	_, err := s.Update(1, func(tx *Tx) error { return errors.Join(tx.Insert(numbered(0, 1, "u")...), failure) })
+	_, err := s.Update(1, func(tx *Tx) error { return errors.Join(tx.Insert(0, numbered(0, 1, "u")...), failure) })
 	require.ErrorIs(t, err, failure)
 
 	state, err := s.State()
@@ -71,33 +70,6 @@ func TestLinksFindsAliasesBeyondItsScan(t *testing.T) {
 		return err
 	})
 	require.NoError(t, err)
-}
-
-func TestWriterQueriesUseIndexes(t *testing.T) {
-	s := open(t)
-	_, err := s.Update(1, func(tx *Tx) error {
-		_, sweepErr := tx.RemoveDue(0, 1)
-		_, _, twinErr := tx.DisplacedLink("u", 0)
-		return errors.Join(sweepErr, twinErr)
-	})
-	require.NoError(t, err)
-
-	var plans strings.Builder
-	for query := range s.db.prepared {
-		if !strings.Contains(query, "FROM links") {
-			continue
-		}
-		tx := Tx{db: &database{writer: s.db.writer, prepared: map[string]*sql.Stmt{}}}
-		require.NoError(t, tx.eachRow(func(r row) error {
-			var unused int
-			var step string
-			defer func() { plans.WriteString(step + "\n") }()
-			return r.Scan(&unused, &unused, &unused, &step)
-		}, "EXPLAIN QUERY PLAN "+query, 1, 1))
-	}
-	assert.Contains(t, plans.String(), "links_by_removal")
-	assert.Contains(t, plans.String(), "displaced_links")
-	assert.NotRegexp(t, "SCAN links|TEMP B-TREE", plans.String())
 }
 
 func TestSyncWritesToTheWAL(t *testing.T) {

@@ -1,19 +1,41 @@
 package store
 
 import (
-	"database/sql"
-	"errors"
 	"fmt"
 
-	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/link"
 )
 
+// State is what every transaction records besides its changes.
+type State struct {
+	AppliedIndex uint64
+	// Visits is the sum over the stored links. UnfoldedBytes measures the counts that it does not include yet.
+	Links, Visits, UnfoldedBytes int64
+}
+
+const stateQuery = `SELECT applied_index, links, visits, unfolded_bytes FROM state`
+
+func scanState(r row) (state State, err error) {
+	err = r.Scan(&state.AppliedIndex, &state.Links, &state.Visits, &state.UnfoldedBytes)
+	return state, err
+}
+
+// State gives the applied index and the totals.
+func (s *Store) State() (State, error) {
+	state, _, err := one(s.Reader, scanState, stateQuery)
+	return state, err
+}
+
 // Tx is a write transaction.
 type Tx struct {
-	db    *database
-	state State
+	Reader
+	writer *statements
+	state  State
+	// owed is what has still to be added to each owner's totals.
+	owed map[link.UserID]totals
 }
+
+type totals struct{ links, visits int64 }
 
 // Update runs change in a transaction that also records index as applied. If it fails, nothing has changed.
 func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
@@ -21,12 +43,12 @@ func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
 	defer s.writing.Unlock()
 
 	// The pool has one connection, so plain statements make a transaction, and stay prepared from one to the next.
-	tx := &Tx{db: s.db}
-	if _, err := tx.exec(`BEGIN IMMEDIATE`); err != nil {
+	tx := &Tx{Reader: Reader{s.db.writes.eachRow}, writer: s.db.writes, owed: map[link.UserID]totals{}}
+	if err := tx.exec(`BEGIN IMMEDIATE`); err != nil {
 		return State{}, fmt.Errorf("begin transaction: %w", err)
 	}
 	if err := tx.run(index, change); err != nil {
-		_, _ = tx.exec(`ROLLBACK`) // After a disk error SQLite has rolled back already, and says so.
+		_ = tx.exec(`ROLLBACK`) // After a disk error SQLite has rolled back already, and says so.
 		return State{}, err
 	}
 	s.wantCheckpoint()
@@ -34,111 +56,49 @@ func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
 }
 
 func (tx *Tx) run(index uint64, change func(*Tx) error) (err error) {
-	if tx.state, err = scanState(tx.queryRow(stateQuery)); err != nil {
+	if tx.state, _, err = one(tx.Reader, scanState, stateQuery); err != nil {
 		return err
 	}
 	if err := change(tx); err != nil {
 		return err
 	}
-	tx.state.AppliedIndex = index
-	if _, err := tx.exec(`UPDATE state SET applied_index = ?, links = ?`, index, tx.state.Links); err != nil {
+	if err := tx.SettleTotals(); err != nil {
 		return err
 	}
-	_, err = tx.exec(`COMMIT`)
+	tx.state.AppliedIndex = index
+	err = tx.exec(`UPDATE state SET applied_index = ?, links = ?, visits = ?, unfolded_bytes = ?`,
+		index, tx.state.Links, tx.state.Visits, tx.state.UnfoldedBytes)
+	if err != nil {
+		return err
+	}
+	return tx.exec(`COMMIT`)
+}
+
+func (tx *Tx) exec(query string, args ...any) error {
+	statement, err := tx.writer.prepare(query)
+	if err == nil {
+		_, err = statement.Exec(args...)
+	}
 	return err
 }
 
-func (tx *Tx) prepare(query string) (*sql.Stmt, error) {
-	if statement, found := tx.db.prepared[query]; found {
-		return statement, nil
+// count adds to the totals, overall and of an owner.
+func (tx *Tx) count(owner link.UserID, links, visits int64) {
+	tx.state.Links += links
+	tx.state.Visits += visits
+	if owner != link.Nobody {
+		tx.owed[owner] = totals{tx.owed[owner].links + links, tx.owed[owner].visits + visits}
 	}
-	statement, err := tx.db.writer.Prepare(query)
-	if err == nil {
-		tx.db.prepared[query] = statement
-	}
-	return statement, err
 }
 
-func (tx *Tx) exec(query string, args ...any) (changed int64, err error) {
-	statement, err := tx.prepare(query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := statement.Exec(args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
-type failedRow struct{ err error }
-
-func (r failedRow) Scan(...any) error { return r.err }
-
-func (tx *Tx) queryRow(query string, args ...any) row {
-	statement, err := tx.prepare(query)
-	if err != nil {
-		return failedRow{err}
-	}
-	return statement.QueryRow(args...)
-}
-
-func (tx *Tx) eachRow(visit func(row) error, query string, args ...any) error {
-	statement, err := tx.prepare(query)
-	if err != nil {
-		return err
-	}
-	rows, err := statement.Query(args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
+// SettleTotals brings the users' totals up to date. It must follow each command, because replicas put different commands
+// into one transaction.
+func (tx *Tx) SettleTotals() error {
+	for owner, owed := range tx.owed {
+		if err := tx.exec(`UPDATE users SET links = links + ?, visits = visits + ? WHERE id = ?`, owed.links, owed.visits, owner); err != nil {
 			return err
 		}
 	}
-	return rows.Err()
-}
-
-// IsAdminKey reports whether the hash is that of an admin key.
-func (tx *Tx) IsAdminKey(hash account.KeyHash) (found bool, err error) {
-	err = tx.queryRow(adminKeyQuery, hash[:]).Scan(&found)
-	return found, err
-}
-
-// AddAdminKey stores a key's hash, unless it is there.
-func (tx *Tx) AddAdminKey(hash account.KeyHash, now link.Time) error {
-	_, err := tx.exec(`INSERT OR IGNORE INTO admin_keys VALUES (?, ?)`, hash[:], int64(now))
-	return err
-}
-
-// Lane is the newest request of one sender.
-type Lane struct {
-	ID       int64
-	Sequence int64
-	UsedAt   link.Time
-	Result   []byte
-}
-
-// Lane finds a lane by its id.
-func (tx *Tx) Lane(id int64) (lane Lane, found bool, err error) {
-	err = tx.queryRow(`SELECT id, sequence, used_at, result FROM lanes WHERE id = ?`, id).
-		Scan(&lane.ID, &lane.Sequence, (*int64)(&lane.UsedAt), &lane.Result)
-	if errors.Is(err, sql.ErrNoRows) {
-		return Lane{}, false, nil
-	}
-	return lane, err == nil, err
-}
-
-// PutLane stores a lane in place of any with its id.
-func (tx *Tx) PutLane(lane Lane) error {
-	_, err := tx.exec(`REPLACE INTO lanes VALUES (?, ?, ?, ?)`, lane.ID, lane.Sequence, int64(lane.UsedAt), lane.Result)
-	return err
-}
-
-// RemoveLanesIdleSince forgets the lanes that were last used before the cutoff.
-func (tx *Tx) RemoveLanesIdleSince(cutoff link.Time) error {
-	_, err := tx.exec(`DELETE FROM lanes WHERE used_at < ?`, int64(cutoff))
-	return err
+	clear(tx.owed)
+	return nil
 }

@@ -1,6 +1,7 @@
 package testcluster
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"log/slog"
@@ -173,4 +174,39 @@ func (n *Node) Events() (events []string) {
 		events = append(events, line[len("[00:00:00,000] "):strings.LastIndexByte(line, ' ')])
 	}
 	return events
+}
+
+// As talks to this node alone, with a key and nothing else.
+func (n *Node) As(key string) *client.Client {
+	c, err := client.New(client.Config{Servers: []string{n.Settings.Listen}, Key: key})
+	require.NoError(n.t, err)
+	return c
+}
+
+// AddUser makes an account, and returns a key of it.
+func (n *Node) AddUser(user client.NewUser) (key string) {
+	n.t.Helper()
+	_, err := n.Client().CreateUser(n.t.Context(), user)
+	require.NoError(n.t, err)
+	made, err := n.Client().CreateKey(n.t.Context(), client.NewKey{User: user.Name})
+	require.NoError(n.t, err)
+	return made.Key
+}
+
+// MakeLink makes a link with a key, which must succeed. Its target is Target unless it has one.
+func (n *Node) MakeLink(key string, link client.NewLink) client.Link {
+	n.t.Helper()
+	link.OriginalURL = cmp.Or(link.OriginalURL, Target)
+	made, err := n.As(key).CreateLink(n.t.Context(), link)
+	require.NoError(n.t, err)
+	return made
+}
+
+// Target is where a test's links lead, unless it says otherwise.
+const Target = "https://example.com/target"
+
+// Visit asks the web port for a path, and gives the status and the Location.
+func (n *Node) Visit(path string, headers ...string) Reply {
+	reply, header := Send(n.t, http.MethodGet, n.Web(path), nil, headers...)
+	return Reply{reply.Status, header.Get("Location")}
 }

@@ -1,0 +1,127 @@
+package client
+
+import "time"
+
+// Visibility says who may open a link.
+type Visibility string
+
+// The visibilities.
+const (
+	Public  Visibility = "public"
+	Private Visibility = "private"
+)
+
+// Strategy says how an alias is derived.
+type Strategy string
+
+// The strategies.
+const (
+	Random Strategy = "random"
+	Hash   Strategy = "hash"
+	UUID   Strategy = "uuid"
+)
+
+// NewLink asks for a link. Only OriginalURL is needed.
+type NewLink struct {
+	OriginalURL    string         `json:"original_url" doc:"The target, of up to 32 KiB." example:"https://example.com/a/long/address"`
+	CustomAlias    string         `json:"custom_alias,omitempty" doc:"Up to 64 letters, digits, hyphens, underscores and dots."`
+	Strategy       Strategy       `json:"strategy,omitempty" enum:"random,hash,uuid" doc:"How the alias is derived; random unless there is a user_name."`
+	UserName       string         `json:"user_name,omitempty" doc:"Any text, which the hash takes in after the URL."`
+	ExpireDate     Optional[Date] `json:"expire_date,omitzero" nullable:"true" doc:"RFC 3339, or a date for the end of that day in UTC. Absent: the default life. Null: never."`
+	Title          string         `json:"title,omitempty" doc:"Up to 512 characters."`
+	Tags           []string       `json:"tags,omitempty" doc:"Up to 32, of up to 64 characters, without commas and vertical bars."`
+	Visibility     Visibility     `json:"visibility,omitempty" enum:"public,private" doc:"A private link opens for its owner, its allowed_users and admins."`
+	AllowedUsers   []string       `json:"allowed_users,omitempty" doc:"Up to 200 names. They make the link private."`
+	Password       string         `json:"password,omitempty" writeOnly:"true" doc:"What visitors must type."`
+	MaxVisits      int64          `json:"max_visits,omitempty" minimum:"1" doc:"How often the link opens."`
+	RedirectStatus int            `json:"redirect_status,omitempty" enum:"301,302,307,308" doc:"302 unless given."`
+	ForwardQuery   bool           `json:"forward_query,omitempty" doc:"Adds the visitor's query to the target's."`
+	Owner          string         `json:"owner,omitempty" doc:"For admins: the user who gets the link."`
+}
+
+// LinkChange is an edit. What is absent stays as it is.
+type LinkChange struct {
+	OriginalURL    Optional[string]     `json:"original_url,omitzero"`
+	ExpireDate     Optional[Date]       `json:"expire_date,omitzero" nullable:"true" doc:"Null: never."`
+	Title          Optional[string]     `json:"title,omitzero" nullable:"true"`
+	Tags           Optional[[]string]   `json:"tags,omitzero" doc:"Replaces all the tags."`
+	Visibility     Optional[Visibility] `json:"visibility,omitzero" enum:"public,private"`
+	AllowedUsers   Optional[[]string]   `json:"allowed_users,omitzero" doc:"Replaces all the names. Any make the link private."`
+	Password       Optional[string]     `json:"password,omitzero" nullable:"true" writeOnly:"true" doc:"Null: none."`
+	MaxVisits      Optional[int64]      `json:"max_visits,omitzero" nullable:"true" minimum:"1" doc:"Null: no limit. Visits that were used stay so."`
+	RedirectStatus Optional[int]        `json:"redirect_status,omitzero" enum:"301,302,307,308"`
+	ForwardQuery   Optional[bool]       `json:"forward_query,omitzero"`
+	Owner          Optional[string]     `json:"owner,omitzero" doc:"For admins."`
+}
+
+// Link is a stored link.
+type Link struct {
+	Alias          string     `json:"alias"`
+	ShortURL       string     `json:"short_url"`
+	OriginalURL    string     `json:"original_url"`
+	CreationDate   time.Time  `json:"creation_date"`
+	ExpireDate     *time.Time `json:"expire_date" doc:"Null: never."`
+	Owner          string     `json:"owner" doc:"Empty for a link of the plain port or of a dataset."`
+	Visits         int64      `json:"visits" doc:"Without those of bots, and up to 10 seconds behind."`
+	Title          string     `json:"title"`
+	Tags           []string   `json:"tags" nullable:"false"`
+	Visibility     Visibility `json:"visibility" enum:"public,private"`
+	AllowedUsers   []string   `json:"allowed_users" nullable:"false"`
+	HasPassword    bool       `json:"has_password"`
+	MaxVisits      *int64     `json:"max_visits" doc:"Null: no limit."`
+	VisitsLeft     *int64     `json:"visits_left" doc:"Of max_visits, exactly."`
+	RedirectStatus int        `json:"redirect_status"`
+	ForwardQuery   bool       `json:"forward_query"`
+	CustomAlias    string     `json:"custom_alias,omitempty" doc:"The alias again, if a user chose it."`
+	Strategy       Strategy   `json:"strategy,omitempty" enum:"random,hash,uuid"`
+	UserName       string     `json:"user_name,omitempty"`
+}
+
+// LinkQuery picks a page of links. What is zero picks the newest 50 of all that the key manages.
+type LinkQuery struct {
+	// Text is looked for in the alias, the target, the title and the tags.
+	Text, Tag string
+	Limit     int
+	Cursor    Cursor
+}
+
+// LinkPage is some links, the newest first.
+type LinkPage struct {
+	Links []Link `json:"links" nullable:"false"`
+	Next  Cursor `json:"next" nullable:"true" doc:"Null at the end. A search that ran out of time has it with few links, or none."`
+}
+
+// BatchResult is what became of one link of a batch.
+type BatchResult struct {
+	Status int      `json:"status" doc:"What a request for this link alone would have got."`
+	Link   *Link    `json:"link,omitempty"`
+	Error  *Problem `json:"error,omitempty"`
+}
+
+// BatchResults has a result for each link, in order.
+type BatchResults struct {
+	Results []BatchResult `json:"results" nullable:"false"`
+}
+
+// Stats is a link's visits. Only BotVisits includes those of bots.
+type Stats struct {
+	Visits    int64      `json:"visits"`
+	BotVisits int64      `json:"bot_visits"`
+	ByDay     []DayCount `json:"by_day" nullable:"false" doc:"The days with visits, in UTC and in order."`
+	Referrers []Count    `json:"referrers" nullable:"false" doc:"By host. Like the next three, the largest come first, and they add up to visits."`
+	Browsers  []Count    `json:"browsers" nullable:"false"`
+	Systems   []Count    `json:"systems" nullable:"false"`
+	Countries []Count    `json:"countries" nullable:"false"`
+}
+
+// DayCount is the visits of one day.
+type DayCount struct {
+	Day    string `json:"day" format:"date"`
+	Visits int64  `json:"visits"`
+}
+
+// Count is the visits that share a name.
+type Count struct {
+	Name   string `json:"name"`
+	Visits int64  `json:"visits"`
+}

@@ -1,0 +1,81 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Role says what a user may do.
+type Role string
+
+// The roles.
+const (
+	RoleUser   Role = "user"   // their own links
+	RoleEditor Role = "editor" // all links
+	RoleAdmin  Role = "admin"  // all links, users, keys and the cluster
+)
+
+// NewUser asks for an account. Only Name is needed.
+type NewUser struct {
+	Name        string `json:"name" doc:"Up to 64 letters, digits and - _ . @ +. It is kept in lower case." example:"ada"`
+	Email       string `json:"email,omitempty"`
+	Password    string `json:"password,omitempty" writeOnly:"true" doc:"For the dashboard; 8 characters or more."`
+	Role        Role   `json:"role,omitempty" enum:"user,editor,admin" doc:"user unless given."`
+	QuotaPerDay *int64 `json:"quota_per_day,omitempty" nullable:"true" minimum:"0" doc:"New links in one day, in UTC. Absent or null: any number."`
+}
+
+// UserChange is an edit. What is absent stays as it is.
+type UserChange struct {
+	Email       Optional[string] `json:"email,omitzero" nullable:"true"`
+	Password    Optional[string] `json:"password,omitzero" nullable:"true" writeOnly:"true" doc:"Null: none."`
+	Role        Optional[Role]   `json:"role,omitzero" enum:"user,editor,admin" doc:"For admins."`
+	QuotaPerDay Optional[int64]  `json:"quota_per_day,omitzero" nullable:"true" minimum:"0" doc:"For admins. Null: any number."`
+}
+
+// User is an account.
+type User struct {
+	Name         string     `json:"name"`
+	Email        string     `json:"email"`
+	Role         Role       `json:"role" enum:"user,editor,admin"`
+	QuotaPerDay  *int64     `json:"quota_per_day" doc:"Null: any number."`
+	QuotaUsed    int64      `json:"quota_used" doc:"Links made today."`
+	Links        int64      `json:"links" doc:"Links that the user owns."`
+	HasPassword  bool       `json:"has_password"`
+	CreationDate time.Time  `json:"creation_date"`
+	LastLogin    *time.Time `json:"last_login" doc:"The last sign-in to the dashboard, or null."`
+}
+
+// UserPage is some accounts, by name.
+type UserPage struct {
+	Users []User `json:"users" nullable:"false"`
+	Next  Cursor `json:"next" nullable:"true" doc:"Null at the end."`
+}
+
+func userPath(name string) string { return "users/" + url.PathEscape(name) }
+
+// CreateUser makes an account. If a server fails after it has done so, the next says that the name is taken.
+func (c *Client) CreateUser(ctx context.Context, user NewUser) (User, error) {
+	return call[NewUser, User](ctx, c, request{method: http.MethodPost, path: "users", patience: answerTimeout}, &user)
+}
+
+// Users gives one page of the accounts.
+func (c *Client) Users(ctx context.Context, from Cursor) (UserPage, error) {
+	return get[UserPage](ctx, c, "users?cursor="+url.QueryEscape(string(from)))
+}
+
+// User finds an account.
+func (c *Client) User(ctx context.Context, name string) (User, error) {
+	return get[User](ctx, c, userPath(name))
+}
+
+// EditUser changes an account.
+func (c *Client) EditUser(ctx context.Context, name string, change UserChange) (User, error) {
+	return call[UserChange, User](ctx, c, request{method: http.MethodPatch, path: userPath(name), patience: answerTimeout}, &change)
+}
+
+// DeleteUser removes an account and its keys, and passes its links to the admin who calls.
+func (c *Client) DeleteUser(ctx context.Context, name string) error {
+	return c.remove(ctx, userPath(name))
+}

@@ -1,0 +1,82 @@
+package fsm
+
+import (
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/link"
+)
+
+// AddKey gives a user a key.
+type AddKey struct {
+	By   account.KeyHash `cbor:"1,keyasint"`
+	User string          `cbor:"2,keyasint"`
+	Key  account.Key     `cbor:"3,keyasint"`
+}
+
+// AddedKey is a key as it was stored, and whose it is.
+type AddedKey struct {
+	Key  account.Key `cbor:"1,keyasint"`
+	User string      `cbor:"2,keyasint"`
+}
+
+func (AddKey) kind() kind { return kindAddKey }
+
+func (c AddKey) apply(a *application) (AddedKey, error) {
+	actor, user, err := a.spokenFor(c.By, c.User)
+	if err := orRefuse(c.Key.Rate == 0 || actor.IsAdmin(), err, ErrForbidden); err != nil {
+		return AddedKey{}, err
+	}
+	others, err := a.tx.KeysOf(user.ID)
+	if err := orRefuse(len(others) < account.MaxKeysPerUser, err, ErrTooManyKeys); err != nil {
+		return AddedKey{}, err
+	}
+	// Nobody escapes a rate by making another key.
+	for _, other := range others {
+		if !actor.IsAdmin() && other.Rate != 0 && (c.Key.Rate == 0 || other.Rate < c.Key.Rate) {
+			c.Key.Rate = other.Rate
+		}
+	}
+	return a.addKey(user, c.Key)
+}
+
+// RecoverKey gives the oldest admin a key. It has no credential: its node has seen proof of the cluster secret.
+type RecoverKey struct {
+	Hash account.KeyHash `cbor:"1,keyasint"`
+}
+
+func (RecoverKey) kind() kind { return kindRecoverKey }
+
+func (c RecoverKey) apply(a *application) (AddedKey, error) {
+	admin, found, err := a.tx.OldestAdmin(link.Nobody)
+	if err := orRefuse(found, err, ErrNoUser); err != nil {
+		return AddedKey{}, err
+	}
+	return a.addKey(admin, account.Key{Hash: c.Hash, Name: "recovered"})
+}
+
+func (a *application) addKey(user account.User, key account.Key) (AddedKey, error) {
+	key.User, key.CreatedAt = user.ID, a.now
+	return AddedKey{key, user.Name}, a.tx.AddKey(key)
+}
+
+// RemoveKey revokes a key.
+type RemoveKey struct {
+	By account.KeyHash `cbor:"1,keyasint"`
+	ID account.KeyID   `cbor:"2,keyasint"`
+}
+
+func (RemoveKey) kind() kind { return kindRemoveKey }
+
+func (c RemoveKey) apply(a *application) (none struct{}, _ error) {
+	actor, err := a.actor(c.By)
+	if err != nil {
+		return none, err
+	}
+	key, found, err := a.tx.Key(c.ID)
+	if err := orRefuse(found, err, ErrNoKey); err != nil {
+		return none, err
+	}
+	if !actor.Speaks(key.User) {
+		return none, ErrForbidden
+	}
+	return none, a.tx.RemoveKey(key.Hash)
+}

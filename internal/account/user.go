@@ -1,0 +1,127 @@
+// Package account defines users, their credentials and what each role may do. Keys and passwords are only ever stored as
+// hashes.
+package account
+
+import (
+	"fmt"
+	"math"
+	"net/mail"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/skiff/skiff/internal/link"
+)
+
+const (
+	// FirstAdmin is the name of the user that a cluster is founded with.
+	FirstAdmin = "admin"
+	// Unlimited is the quota of a user who has none.
+	Unlimited int64 = math.MaxInt64
+
+	maxNameLength = 64
+	maxEmailBytes = 254
+)
+
+// UserID is never used twice, so a later user of the same name inherits nothing.
+type UserID = link.UserID
+
+// Role says what a user may do.
+type Role string
+
+// The roles.
+const (
+	Member Role = "user"   // their own links
+	Editor Role = "editor" // all links
+	Admin  Role = "admin"  // all links, users, keys and the cluster
+)
+
+// User is an account.
+type User struct {
+	ID    UserID `cbor:"1,keyasint,omitempty"`
+	Name  string `cbor:"2,keyasint"`
+	Email string `cbor:"3,keyasint,omitempty"`
+	// Password is empty for a user who only has keys.
+	Password link.PasswordHash `cbor:"4,keyasint,omitempty"`
+	Role     Role              `cbor:"5,keyasint"`
+	// Quota is how many links the user may make in one day.
+	Quota     int64     `cbor:"6,keyasint"`
+	CreatedAt link.Time `cbor:"7,keyasint,omitempty"`
+	// LastLogin is 0 before the first.
+	LastLogin link.Time `cbor:"8,keyasint,omitempty"`
+
+	// Made counts the links that the user made on MadeOn.
+	Made   int64    `cbor:"9,keyasint,omitempty"`
+	MadeOn link.Day `cbor:"10,keyasint,omitempty"`
+	// Links and Visits are the totals over the links that the user owns.
+	Links  int64 `cbor:"11,keyasint,omitempty"`
+	Visits int64 `cbor:"12,keyasint,omitempty"`
+}
+
+// IsAdmin reports whether the user may do everything.
+func (u User) IsAdmin() bool { return u.Role == Admin }
+
+// ManagesAll reports whether the user may see and change every link.
+func (u User) ManagesAll() bool { return u.Role == Admin || u.Role == Editor }
+
+// Manages reports whether the user may see and change the links of that owner.
+func (u User) Manages(owner UserID) bool { return u.ManagesAll() || owner == u.ID }
+
+// Speaks reports whether the user may see and change that account and its keys.
+func (u User) Speaks(forUser UserID) bool { return u.IsAdmin() || forUser == u.ID }
+
+// MadeToday is how much of the quota is used. A day that lies ahead counts as today, as another node's clock may lead.
+func (u User) MadeToday(now link.Time) int64 {
+	if u.MadeOn < now.Day() {
+		return 0
+	}
+	return u.Made
+}
+
+// Actor is a user, together with the credential that they came with.
+type Actor struct {
+	User
+	Credential KeyHash
+	// Rate is that of the key.
+	Rate float64
+}
+
+// StoredName is the one form in which a name is stored and looked up.
+func StoredName(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+// CheckName accepts a name that is safe in a path and looks like no other.
+func CheckName(name string) error {
+	isForeign := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && !strings.ContainsRune("-_.@+", r)
+	}
+	switch {
+	case strings.Trim(name, ".") == "":
+		return fmt.Errorf("%w name: it is empty, or only dots", link.ErrInvalid)
+	case utf8.RuneCountInString(name) > maxNameLength:
+		return fmt.Errorf("%w name: it is longer than the limit of %d characters", link.ErrInvalid, maxNameLength)
+	case strings.ContainsFunc(name, isForeign):
+		return fmt.Errorf("%w name: it may only have letters, digits and - _ . @ +", link.ErrInvalid)
+	}
+	return nil
+}
+
+// CheckEmail accepts a bare address, or none. Skiff sends no mail.
+func CheckEmail(email string) error {
+	if email == "" {
+		return nil
+	}
+	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > maxEmailBytes {
+		return fmt.Errorf("%w email address: write it as name@example.com", link.ErrInvalid)
+	}
+	return nil
+}
+
+// Check accepts the three roles.
+func (r Role) Check() error {
+	if r != Member && r != Editor && r != Admin {
+		return fmt.Errorf("%w role: write user, editor or admin", link.ErrInvalid)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package link_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/skiff/skiff/internal/link"
+)
+
+func TestPolicy(t *testing.T) {
+	policy, err := link.NewPolicy([]string{"http", "HTTPS://", "mailto"}, []string{"*.Bad.example", "bär.example"})
+	require.NoError(t, err)
+	isOwn := func(site link.Site) bool {
+		return site == link.SiteOf("s.example") || site == link.SiteOf("127.0.0.1:8080")
+	}
+
+	for _, unchanged := range []string{
+		"HTTP://user:pw@[::1]:80/", "mailto:a@example.com?subject=b", "https://notbad.example/", "https://bad.example.org/",
+		"https://bad.example@example.com/", "https://s.example:8443/", "http://localhost:8081/", "https://example.com/?to=https://s.example/a",
+	} {
+		location, err := policy.Location(unchanged, isOwn)
+		require.NoError(t, err, unchanged)
+		assert.Equal(t, unchanged, location)
+	}
+	for cause, urls := range map[string][]string{
+		"no scheme":      {"example.com/page", "example.com:8080/", "//example.com/", " https://example.com/", "java\tscript:a"},
+		"by any setting": {"JavaScript:alert(1)", "data:text/html,a", "file:///etc/passwd", "vbscript:a"},
+		"--schemes":      {"ftp://example.com/"},
+		"no host":        {"https://", "https://:80/", "https:example.com", "https:///example.com", `https://\example.com`},
+		"port":           {"https://example.com:x/", "https://example.com:65536/"},
+		"no domain name": {"https://a b.example/", "https://%zz/"},
+		"loop": {
+			"https://s.example/a", "http://S.EXAMPLE.:80", "https://u@s.example:443?a", `https://s.example\@example.com/`, "https://s%2Eexample/",
+			"https://ｓ.example/", "http://localhost:8080/a", "http://[::1]:08080/",
+		},
+		"blocked": {
+			"https://bad.example", "https://a.b.BAD.example./", "https://ok.example@bad.example:1/", "https://b%61d.example/",
+			"https://bad。example/", "https://xn--br-via.example/", "https://www.bär.example/",
+		},
+	} {
+		for _, url := range urls {
+			_, err := policy.Location(url, isOwn)
+			require.ErrorContains(t, err, cause, url)
+		}
+	}
+
+	_, err = link.NewPolicy([]string{"javascript"}, nil)
+	require.ErrorContains(t, err, "never")
+	_, err = link.NewPolicy(nil, []string{"https://bad.example"})
+	require.ErrorContains(t, err, "no domain")
+}
+
+func TestJoinQuery(t *testing.T) {
+	for location, want := range map[string]string{
+		"https://e.example":           "https://e.example?b=%2f+&b",
+		"https://e.example/?":         "https://e.example/?b=%2f+&b",
+		"https://e.example/?a&":       "https://e.example/?a&b=%2f+&b",
+		"https://e.example/?a=%2F#f?": "https://e.example/?a=%2F&b=%2f+&b#f?",
+		"https://e.example/#f?a":      "https://e.example/?b=%2f+&b#f?a",
+	} {
+		assert.Equal(t, want, link.JoinQuery(location, "b=%2f+&b"))
+		assert.Equal(t, location, link.JoinQuery(location, ""))
+	}
+	assert.Equal(t, "https://e.example/?%C3%A9%23x#f", link.JoinQuery("https://e.example/#f", "é#x"))
+}

@@ -1,0 +1,96 @@
+package link
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// The limits of a link's labels; the lengths are in characters.
+const (
+	MaxTitleLength = 512
+	MaxTagLength   = 64
+	MaxTags        = 32
+)
+
+// Record is a link with what only its managers see.
+type Record struct {
+	Link
+	Title string   `cbor:"7,keyasint,omitempty"`
+	Tags  []string `cbor:"8,keyasint,omitempty"`
+	// Strategy is how the alias was derived, if the API did that. Salt is what a hash took in besides the URL.
+	Strategy Strategy `cbor:"9,keyasint,omitempty"`
+	Salt     string   `cbor:"10,keyasint,omitempty"`
+	// Visits leaves out those of bots.
+	Visits int64 `cbor:"11,keyasint,omitempty"`
+}
+
+// StoredTitle checks a title, and composes its accents so that a search finds it however they were typed.
+func StoredTitle(title string) (string, error) {
+	return norm.NFC.String(title), CheckText("title", title, MaxTitleLength)
+}
+
+// StoredTags checks tags, trims them and drops repeats. Commas and bars separate tags in forms and files.
+func StoredTags(given []string) (tags []string, err error) {
+	if len(given) > MaxTags {
+		return nil, fmt.Errorf("%w tags: there are more than the limit of %d", ErrInvalid, MaxTags)
+	}
+	for _, tag := range given {
+		tag = norm.NFC.String(strings.TrimSpace(tag))
+		if err := CheckText("tag", tag, MaxTagLength); err != nil {
+			return nil, err
+		}
+		if strings.ContainsAny(tag, ",|") {
+			return nil, fmt.Errorf("%w tag: it has a comma or a vertical bar", ErrInvalid)
+		}
+		if tag != "" && !slices.ContainsFunc(tags, func(kept string) bool { return strings.EqualFold(kept, tag) }) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags, nil
+}
+
+// Change is an edit of a link. What is nil stays as it is.
+type Change struct {
+	URL          *string       `cbor:"1,keyasint,omitzero"`
+	ExpiresAt    *Time         `cbor:"2,keyasint,omitzero"`
+	Owner        *UserID       `cbor:"3,keyasint,omitzero"`
+	Title        *string       `cbor:"4,keyasint,omitzero"`
+	Tags         *[]string     `cbor:"5,keyasint,omitzero"`
+	Private      *bool         `cbor:"6,keyasint,omitzero"`
+	Allowed      *[]UserID     `cbor:"7,keyasint,omitzero"`
+	Password     *PasswordHash `cbor:"8,keyasint,omitzero"`
+	MaxVisits    *int64        `cbor:"9,keyasint,omitzero"`
+	Status       *int          `cbor:"10,keyasint,omitzero"`
+	ForwardQuery *bool         `cbor:"11,keyasint,omitzero"`
+}
+
+// With gives the record as the change leaves it.
+func (r Record) With(c Change) Record {
+	rules := r.Rules()
+	Assign(&r.URL, c.URL)
+	Assign(&r.ExpiresAt, c.ExpiresAt)
+	Assign(&r.Owner, c.Owner)
+	Assign(&r.Title, c.Title)
+	Assign(&r.Tags, c.Tags)
+	Assign(&rules.Private, c.Private)
+	Assign(&rules.Allowed, c.Allowed)
+	Assign(&rules.Password, c.Password)
+	Assign(&rules.MaxVisits, c.MaxVisits)
+	Assign(&rules.Status, c.Status)
+	Assign(&rules.ForwardQuery, c.ForwardQuery)
+	if rules.MaxVisits == 0 {
+		rules.Used = 0
+	}
+	r.SetRules(rules)
+	return r
+}
+
+// Assign sets a field to a value, if there is one.
+func Assign[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}

@@ -1,0 +1,47 @@
+package link
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+)
+
+// MaxAllowedUsers is how many users a private link may name.
+const MaxAllowedUsers = 200
+
+// PasswordHash is a slow hash, or empty for no password.
+type PasswordHash string
+
+// Rules say who may open a link, and how they are sent on. The tags fix their encoding in the database too.
+type Rules struct {
+	Private bool `cbor:"1,keyasint,omitempty"`
+	// Allowed may open a private link, besides its owner and the admins.
+	Allowed  []UserID     `cbor:"2,keyasint,omitempty"`
+	Password PasswordHash `cbor:"3,keyasint,omitempty"`
+	// MaxVisits is 0 for any number. Used counts the visits that were made under a limit.
+	MaxVisits int64 `cbor:"4,keyasint,omitempty"`
+	Used      int64 `cbor:"5,keyasint,omitempty"`
+	// Status is 0 for the default.
+	Status       int  `cbor:"6,keyasint,omitempty"`
+	ForwardQuery bool `cbor:"7,keyasint,omitempty"`
+}
+
+func (r Rules) isDefault() bool {
+	return !r.Private && len(r.Allowed) == 0 && r.Password == "" && r.MaxVisits == 0 && r.Used == 0 &&
+		r.RedirectStatus() == http.StatusFound && !r.ForwardQuery
+}
+
+// UsedUp reports whether the limit of visits is reached.
+func (r Rules) UsedUp() bool { return r.MaxVisits > 0 && r.Used >= r.MaxVisits }
+
+// RedirectStatus is the status that sends a visitor on.
+func (r Rules) RedirectStatus() int { return cmp.Or(r.Status, http.StatusFound) }
+
+// CheckStatus accepts the statuses that a link may redirect with, and 0 for the default.
+func CheckStatus(status int) error {
+	if !slices.Contains([]int{0, http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}, status) {
+		return fmt.Errorf("%w status: write 301, 302, 307 or 308", ErrInvalid)
+	}
+	return nil
+}

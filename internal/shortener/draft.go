@@ -1,0 +1,148 @@
+package shortener
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/link"
+)
+
+const (
+	randomAliasLength = 8
+	maxSaltLength     = 255
+	// Hidden stands for a protected link's target in the event log.
+	Hidden = "(protected)"
+)
+
+// Draft is a link that a user asks for.
+type Draft struct {
+	Fields
+	// Alias is empty unless the user chooses it.
+	Alias    string
+	Strategy link.Strategy
+	// Salt goes into a hash alias after the URL, so that users get aliases of their own.
+	Salt string
+	// Unreadable refuses a draft of a batch that could not even be read.
+	Unreadable error `json:"-"`
+}
+
+// Logged is the draft's URL as the event log may show it.
+func (d Draft) Logged() string {
+	switch {
+	case d.URL == nil:
+		return ""
+	case d.Password != nil || d.MaxVisits != nil || d.Allowed != nil || d.Private != nil && *d.Private:
+		return Hidden
+	}
+	return *d.URL
+}
+
+func (d Draft) strategy() (link.Strategy, error) {
+	switch {
+	case d.Alias != "" && d.Strategy != "":
+		return "", invalid("strategy", "choice: a custom alias needs none")
+	case d.Alias != "":
+		return "", inField("custom_alias", link.CheckCustomAlias(link.StoredAlias(d.Alias)))
+	case d.Strategy == "" && d.Salt != "":
+		return link.Hash, nil
+	case d.Strategy == "" || d.Strategy == link.Random || d.Strategy == link.Hash || d.Strategy == link.UUID:
+		return cmp.Or(d.Strategy, link.Random), nil
+	}
+	return "", invalid("strategy", "choice: write random, hash or uuid")
+}
+
+// receipt names one link of a request, for one user. The digest is keyed, so that it gives no password away.
+func (d Draft) receipt(user link.UserID, key string, position int) *fsm.Receipt {
+	if key == "" {
+		return nil
+	}
+	const size = 16
+	id, digest := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", user, position, key)), hmac.New(sha256.New, []byte(key))
+	_ = json.NewEncoder(digest).Encode(d) // A hash takes every write.
+	return &fsm.Receipt{ID: id[:size], Digest: digest.Sum(nil)[:size]}
+}
+
+// attempt is a claim that can be made again, under its next alias.
+type attempt struct {
+	fsm.Claim
+	number int
+}
+
+func (s *Service) firstAttempt(ctx context.Context, by Caller, d Draft) (*attempt, error) {
+	strategy, err := d.strategy()
+	switch err = cmp.Or(d.Unreadable, err, inField("user_name", link.CheckText("name", d.Salt, maxSaltLength))); {
+	case err != nil:
+		return nil, err
+	case d.URL == nil:
+		return nil, invalid("original_url", "URL: it is missing")
+	}
+	change, err := s.check(ctx, by, d.Fields)
+	if err != nil {
+		return nil, err
+	}
+
+	a := &attempt{Claim: fsm.Claim{By: &by.Credential}, number: -1}
+	a.Link = link.Link{Alias: link.StoredAlias(d.Alias), Owner: by.ID, ExpiresAt: s.config.DefaultLifetime.From(s.now())}
+	a.Strategy, a.Salt = strategy, d.Salt
+	a.Record = a.With(change)
+	if a.ExpiresAt <= s.now() {
+		return nil, invalid("expire_date", "date: it has passed")
+	}
+	a.Shared = strategy == link.Hash && !a.Protected()
+	s.advance(a)
+	return a, nil
+}
+
+// advance gives an attempt its next alias, and reports false if it can have no other.
+func (s *Service) advance(a *attempt) bool {
+	switch a.Strategy {
+	case link.Random:
+		a.Alias = randomAlias()
+	case link.UUID:
+		a.Alias = uuid.NewString()
+	case link.Hash:
+		// Each user of a URL takes one more alias on its path, so those that are plainly taken cost no trip.
+		for taken := true; taken; {
+			a.number++
+			a.Alias, a.Displaced = link.SafeHashAlias(a.URL+a.Salt, a.number), a.Shared && a.number > 0
+			s.config.Events.HashGenerated(a.Alias, Logged(a.Link))
+			holder, held, _ := s.config.Replica.Link(a.Alias)
+			taken = held && holder.HoldsAliasAt(s.now()) && !a.SharesWith(holder, s.now())
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// Logged is a link's URL as the event log may show it.
+func Logged(l link.Link) string {
+	if l.Protected() {
+		return Hidden
+	}
+	return l.URL
+}
+
+func randomAlias() string {
+	const alphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	alias := make([]byte, 0, randomAliasLength)
+	for len(alias) < randomAliasLength {
+		var drawn [2 * randomAliasLength]byte
+		rand.Read(drawn[:])
+		for _, b := range drawn {
+			// Passing over the last two of 64 values keeps every character equally likely.
+			if b %= 64; int(b) < len(alphabet) && len(alias) < randomAliasLength {
+				alias = append(alias, alphabet[b])
+			}
+		}
+	}
+	return string(alias)
+}

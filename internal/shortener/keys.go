@@ -1,0 +1,88 @@
+package shortener
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/throttle"
+)
+
+const (
+	maxKeyNameLength = 100
+	minRate, maxRate = 0.001, 1e6
+)
+
+// Authenticate finds whose credential this is, and counts one request against its rate. One that this node does not
+// know may be new, so it is confirmed.
+func (s *Service) Authenticate(credential account.KeyHash) (account.Actor, error) {
+	actor, err := confirmed(s, s.config.Replica.Actor, credential, ErrUnauthorized)
+	if err == nil && actor.Rate > 0 {
+		err = s.requests.Take(credential, throttle.Limit{Burst: int(math.Ceil(actor.Rate)), PerSecond: actor.Rate})
+	}
+	return actor, err
+}
+
+// Key is a key as its user and the admins see it.
+type Key struct {
+	account.Key
+	UserName string
+	// Secret is only known when the key is made.
+	Secret string
+}
+
+// AddKey makes a key for a user, or else for the caller.
+func (s *Service) AddKey(ctx context.Context, by Caller, user, name string, rate float64) (Key, error) {
+	if user = cmp.Or(account.StoredName(user), by.Name); !by.IsAdmin() && user != by.Name {
+		return Key{}, FieldError{"user", ErrForbidden}
+	}
+	if err := cmp.Or(inField("user", account.CheckName(user)), inField("name", link.CheckText("name", name, maxKeyNameLength))); err != nil {
+		return Key{}, err
+	}
+	if rate != 0 && !(minRate <= rate && rate <= maxRate) {
+		return Key{}, invalid("rate_per_second", "rate: write %v to %.0f, or leave it out", minRate, maxRate)
+	}
+	secret := account.NewKey()
+	added, err := submit(ctx, s, cluster.Edit,
+		fsm.AddKey{By: by.Credential, User: user, Key: account.Key{Hash: account.HashKey(secret), Name: name, Rate: rate}})
+	return Key{added.Key, added.User, secret}, blame("user", fsm.ErrNoUser, blame("rate_per_second", ErrForbidden, err))
+}
+
+// RecoverKey makes a key for the oldest admin. The caller must have seen proof of the cluster secret.
+func (s *Service) RecoverKey(ctx context.Context) (Key, error) {
+	secret := account.NewKey()
+	added, err := submit(ctx, s, cluster.Edit, fsm.RecoverKey{Hash: account.HashKey(secret)})
+	return Key{added.Key, added.User, secret}, err
+}
+
+// Keys lists the keys of one user. With no name, it gives a user's own, and an admin those of a page of users.
+func (s *Service) Keys(by Caller, name, from string) (keys []Key, next string, err error) {
+	users := make([]account.User, 1)
+	if name == "" && by.IsAdmin() {
+		users, next, err = s.Users(by, 2*DefaultPage, from)
+	} else {
+		users[0], err = s.User(by, cmp.Or(name, by.Name))
+	}
+	for i := 0; i < len(users) && err == nil; i++ {
+		var theirs []account.Key
+		theirs, err = s.config.Replica.KeysOf(users[i].ID)
+		for _, key := range theirs {
+			keys = append(keys, Key{Key: key, UserName: users[i].Name})
+		}
+	}
+	return keys, next, err
+}
+
+// RemoveKey revokes a key. Once it returns, no ready node accepts it.
+func (s *Service) RemoveKey(ctx context.Context, by Caller, id string) error {
+	keyID, valid := account.ParseKeyID(id)
+	if !valid {
+		return fsm.ErrNoKey
+	}
+	_, err := submit(ctx, s, cluster.Edit, fsm.RemoveKey{By: by.Credential, ID: keyID})
+	return err
+}

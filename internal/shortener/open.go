@@ -1,0 +1,127 @@
+package shortener
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/password"
+	"github.com/skiff/skiff/internal/stats"
+)
+
+// Visit is how a link is asked for.
+type Visit struct {
+	Source stats.Source
+	// Glance is set for a HEAD, which is not counted.
+	Glance bool
+}
+
+// Proof is what a visitor offers for a protected link.
+type Proof struct {
+	// Credentials are hashes of keys or sign-ins, of which one has to be good enough.
+	Credentials []account.KeyHash
+	// Password is nil unless the visitor sent one.
+	Password *string
+	// Client is the visitor's address, by which wrong passwords are throttled.
+	Client string
+}
+
+// LookUp is a visit on the plain port, which opens no protected link.
+func (s *Service) LookUp(alias string, visit Visit) (link.Link, error) {
+	l, err := s.Resolve(alias)
+	switch {
+	case err != nil:
+		return link.Link{}, err
+	case l.Protected():
+		return link.Link{}, ErrProtected
+	}
+	s.count(l, visit)
+	return l, nil
+}
+
+// Open is a visit on the web port. It calls prove only for a protected link.
+//
+// A glance or a bot takes none of a limited link's visits, and gets the link without its URL.
+func (s *Service) Open(ctx context.Context, alias string, visit Visit, prove func() Proof) (link.Link, error) {
+	l, err := s.Resolve(alias)
+	if trimmed := link.TrimPunctuation(alias); trimmed != alias && errors.Is(err, ErrNotFound) {
+		l, err = s.Resolve(trimmed)
+	}
+	if err == nil && l.Protected() {
+		l, err = s.unlock(ctx, l, visit, prove())
+	}
+	if err != nil {
+		return link.Link{}, err
+	}
+	s.count(l, visit)
+	return l, nil
+}
+
+func (s *Service) unlock(ctx context.Context, l link.Link, visit Visit, proof Proof) (link.Link, error) {
+	rules := l.Rules()
+	if rules.Private {
+		if err := s.admit(l, proof.Credentials); err != nil {
+			return l, err
+		}
+	}
+	if rules.Password != "" {
+		if proof.Password == nil {
+			return l, ErrPasswordNeeded
+		}
+		guess := password.Guess{Subject: "link " + l.Alias, Client: proof.Client, Text: *proof.Password}
+		if err := s.passwords.Check(ctx, rules.Password, guess); err != nil {
+			return l, err
+		}
+	}
+	switch {
+	case rules.MaxVisits == 0:
+		return l, nil
+	case visit.Glance || visit.Source.Bot:
+		l.URL = ""
+		return l, nil
+	}
+	return submit(ctx, s, cluster.Upkeep, fsm.Use{Alias: l.Alias, CreatedAt: l.CreatedAt})
+}
+
+func (s *Service) admit(l link.Link, credentials []account.KeyHash) error {
+	for _, credential := range credentials {
+		switch visitor, err := s.Authenticate(credential); {
+		case errors.Is(err, ErrUnauthorized):
+		case err != nil:
+			return err
+		case visitor.IsAdmin() || visitor.ID == l.Owner || slices.Contains(l.Rules().Allowed, visitor.ID):
+			return nil
+		}
+	}
+	return ErrPrivate
+}
+
+func (s *Service) count(l link.Link, visit Visit) {
+	if s.config.Visits != nil && !visit.Glance {
+		s.config.Visits.Count(l, visit.Source, s.now())
+	}
+}
+
+// Location gives the header value that redirects to a URL, or the reason why it is no target. Host is the name by which
+// this service was just reached.
+func (s *Service) Location(target, host string) (string, error) {
+	return s.config.Targets.Location(target, func(site link.Site) bool { return s.isOwn(site, host) })
+}
+
+func (s *Service) isOwn(site link.Site, host string) bool {
+	return site == link.SiteOf(host) || slices.Contains(s.config.OwnSites(), site)
+}
+
+// AliasIn gives the alias of one of this service's short URLs. Any other text is taken for an alias itself.
+func (s *Service) AliasIn(text, host string) string {
+	if short, err := url.Parse(text); err == nil && short.Scheme != "" && short.Host != "" && s.isOwn(link.SiteOf(short.Host), host) {
+		return strings.TrimPrefix(short.Path, "/")
+	}
+	return text
+}

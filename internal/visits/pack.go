@@ -1,0 +1,51 @@
+package visits
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/stats"
+)
+
+const (
+	// talliesPerBucket keeps a bucket of the longest aliases and referrers under half of an entry.
+	talliesPerBucket = 128
+	entryBudget      = cluster.MaxEntryBytes / 2
+	// maxBacklog is some minutes of the heaviest load.
+	maxBacklog = 64 << 20
+)
+
+// bucketOf splits aliases of letters and digits into about 200 ranges, by their first eleven bits.
+func bucketOf(alias string) int {
+	var start [2]byte
+	copy(start[:], alias)
+	return (int(start[0])<<8 | int(start[1])) >> 5
+}
+
+// pack makes commands that each fit an entry.
+func pack(tallies []stats.Tally) (commands []fsm.Count, err error) {
+	byBucket := map[int][]stats.Tally{}
+	for _, tally := range tallies {
+		id := bucketOf(tally.Alias)
+		byBucket[id] = append(byBucket[id], tally)
+	}
+	size := entryBudget
+	for _, id := range slices.Sorted(maps.Keys(byBucket)) {
+		for chunk := range slices.Chunk(byBucket[id], talliesPerBucket) {
+			encoded, err := cbor.Marshal(chunk)
+			if err != nil {
+				return nil, err
+			}
+			if size >= entryBudget {
+				commands, size = append(commands, fsm.Count{MaxBacklog: maxBacklog}), 0
+			}
+			last := &commands[len(commands)-1]
+			last.Buckets, size = append(last.Buckets, fsm.Bucket{ID: id, Tallies: encoded}), size+len(encoded)
+		}
+	}
+	return commands, nil
+}
