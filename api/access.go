@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"unicode/utf8"
 
@@ -104,6 +105,9 @@ func (a *api) admit(w http.ResponseWriter, r *http.Request, who access) (call, e
 	actor, err := who.allow(a, r, cmp.Or(headerKey(r), bodyKey))
 	if err == nil && !utf8.Valid(data) {
 		err = errBodyNotText // The decoder would silently replace those bytes, in a target too.
+	}
+	if _, unreadable := url.ParseQuery(r.URL.RawQuery); err == nil && unreadable != nil {
+		err = errBadQuery // It would be taken for no filter at all.
 	}
 	r.Body = io.NopCloser(bytes.NewReader(rest))
 	r.Header.Set("Content-Type", "application/json")

@@ -14,10 +14,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/dashboard"
 	"github.com/skiff/skiff/internal/eventlog"
 	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/shortener"
@@ -27,6 +29,7 @@ import (
 type Cluster interface {
 	Ready() error
 	InCluster() bool
+	HasLeader() bool
 	Status(context.Context) client.ClusterStatus
 	Bootstrap() error
 	Join(ctx context.Context, peer string) error
@@ -87,6 +90,16 @@ func New(config Config) Handlers {
 	web.Get("/robots.txt", a.measured("root", robots))
 	// A mounted router would also take "api/v1", which is a possible hash alias.
 	web.Handle(restPrefix+"*", a.newREST())
+	pages := dashboard.New(dashboard.Config{
+		Links: config.Links, Cluster: config.Cluster, Front: config.Front, Reference: a.rest.OpenAPI(), Logger: config.Logger,
+	})
+	for _, pattern := range []string{"/-", "/-/*", "/favicon.ico"} {
+		web.Handle(pattern, a.measured("dashboard", func(w http.ResponseWriter, r *http.Request) int {
+			noting := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+			pages.ServeHTTP(noting, r)
+			return noting.Status()
+		}))
+	}
 
 	return Handlers{Web: web, Plain: plain, Metrics: metricsRouter(metrics)}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -22,12 +23,15 @@ const (
 var (
 	errBodyCutOff   = problem.New(http.StatusBadRequest, "the body ended early or came too slowly")
 	errBodyNotText  = problem.New(http.StatusBadRequest, "the body is not UTF-8 text")
+	errBadQuery     = problem.New(http.StatusBadRequest, "the query is not percent-encoded: write % as %25 and ; as %3B")
 	errBodyTooLarge = problem.New(http.StatusRequestEntityTooLarge, "the body is larger than the limit of 4 MiB")
 	errCrossSite    = problem.New(http.StatusForbidden, "a page of another site may not make links here")
 	errNoRoute      = problem.New(http.StatusNotFound, "the API has no such route; an alias goes into a path percent-encoded")
 	errNoMethod     = problem.New(http.StatusMethodNotAllowed, "the route does not take that method")
 	errNeedsSecret  = problem.New(http.StatusUnauthorized, "this needs the cluster secret, and no key will do")
 )
+
+var missingProperty = regexp.MustCompile(`^expected required property (\w+)`)
 
 // restError is a client.Problem in the form that huma writes.
 type restError client.Problem
@@ -51,6 +55,9 @@ func refusedFields(status int, message string, causes []error) *client.Problem {
 			field := detail.Location
 			if _, name, found := strings.Cut(field, "."); found {
 				field = name
+			}
+			if missing := missingProperty.FindStringSubmatch(detail.Message); missing != nil {
+				field, detail.Message = missing[1], "it is missing"
 			}
 			p.Errors, details = append(p.Errors, client.FieldProblem{Field: field, Message: detail.Message}), append(details, field+": "+detail.Message)
 			p.Detail = strings.Join(details, "; ")

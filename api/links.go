@@ -113,7 +113,7 @@ func (a *api) readDraft(item batchItem) shortener.Draft {
 		return shortener.Draft{Unreadable: problem.Problem{Status: http.StatusUnprocessableEntity, Field: fields[0].Field, Cause: fields[0].Message}}
 	}
 	var asked client.NewLink
-	if err := json.Unmarshal(item.RawMessage, &asked); err != nil {
+	if err := unmarshalStrictly(item.RawMessage, &asked); err != nil {
 		return shortener.Draft{Unreadable: problem.New(http.StatusUnprocessableEntity, err.Error())}
 	}
 	return draftOf(asked)

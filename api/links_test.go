@@ -66,12 +66,14 @@ func TestBadInputNamesTheFieldAndStoresNothing(t *testing.T) {
 	n := testcluster.Start(t, 1, func(s *server.Settings) { s.BlockedDomains = []string{"bad.example"} }).Nodes[0]
 	const good = `"original_url": "https://example.com/", "password": "do-not-repeat-me", `
 	for fields, cause := range map[string]string{
-		`"title": "no URL"`:                                         "original_url",
+		`"title": "no URL"`: "original_url: it is missing",
+		`"original_url": "https://example.com/", "password": ""`: "password",
+		`"original_url": "https://example.com/\ud800"`:           "U+FFFD",
 		`"original_url": 7`:                                         "original_url: expected string",
 		`"original_url": "https://www.bad.example/"`:                "original_url: invalid URL: its domain is blocked",
 		`"original_url": "` + n.Web("a") + `"`:                      "loop",
 		`"original_url": "https://example.com/\r\nCookie: a"`:       "several lines",
-		good + `"custom_alias": "api"`:                              "custom_alias: invalid alias: api is reserved",
+		good + `"custom_alias": "api"`:                              "custom_alias: invalid alias: the name api is reserved",
 		good + `"custom_alias": "a/b"`:                              "custom_alias",
 		good + `"custom_alias": "a", "strategy": "uuid"`:            "strategy",
 		good + `"strategy": "guess"`:                                "strategy",
@@ -109,6 +111,7 @@ func TestBadInputNamesTheFieldAndStoresNothing(t *testing.T) {
 		{"POST import", `{"links": [{"alias": "a", "original_url": "u", "expires": "soon"}]}`, 422},
 		{"GET links?limit=1001", "", 422},
 		{"GET links?cursor=nonsense", "", 422},
+		{"GET links?q=50%off", "", 400},
 		{"GET links?q=%00", "", 422},
 		{"PATCH links/%ff", "{}", 404},
 		{"DELETE links/%ff", "", 404},
@@ -189,6 +192,11 @@ func TestBatchHasAResultForEach(t *testing.T) {
 		}
 		require.Equal(t, []int{201, 409, 422, 422, 422, 201}, statuses)
 		assert.Equal(t, "custom_alias", answer.Results[1].Error.Errors[0].Field)
+	}
+
+	for _, other := range []string{body[:len(body)-2] + `, {"original_url": "https://example.com/more"}]}`, `{"links": [{"original_url": "https://example.com/"}]}`} {
+		reply, _ := call(t, c.Nodes[0], admin, "POST links/batch", other, "Idempotency-Key", "once")
+		assert.Equal(t, http.StatusUnprocessableEntity, reply.Status)
 	}
 
 	// These take many entries of the log.

@@ -36,6 +36,8 @@ type page struct {
 	// AsksPassword shows the form, with the Mistake of the last try.
 	AsksPassword bool
 	Mistake      string
+	// SignInFor, if set, offers to sign in and come back to that path.
+	SignInFor string
 }
 
 var (
@@ -51,6 +53,9 @@ func (a *api) turnAway(w http.ResponseWriter, r *http.Request, err error, sentPa
 	w.Header()["Cache-Control"] = noStore
 	p := a.explain(w.Header(), err)
 	shown := pageFor(p, err, sentPassword)
+	if shown == privatePage {
+		shown.SignInFor = r.URL.RequestURI()
+	}
 	if shown.AsksPassword || strings.Contains(r.Header.Get("Accept"), "text/html") {
 		return writePage(w, p.Status, shown)
 	}

@@ -24,7 +24,7 @@ func (a *api) redirect(w http.ResponseWriter, r *http.Request) int {
 	id := a.Events.RequestReceived(http.MethodGet, alias)
 	typed := postedPassword(w, r)
 	l, err := a.Links.Open(r.Context(), alias, a.visitOf(r), func() shortener.Proof {
-		return shortener.Proof{Credentials: credentialsOf(r), Password: typed, Client: a.Front.Client(r)}
+		return shortener.Proof{Credentials: a.credentialsOf(r), Password: typed, Client: a.Front.Client(r)}
 	})
 	if err != nil {
 		status := a.turnAway(w, r, err, typed != nil)
@@ -46,9 +46,12 @@ func postedPassword(w http.ResponseWriter, r *http.Request) *string {
 	return nil
 }
 
-func credentialsOf(r *http.Request) (credentials []account.KeyHash) {
+func (a *api) credentialsOf(r *http.Request) (credentials []account.KeyHash) {
 	if key := headerKey(r); key != "" {
 		credentials = append(credentials, account.HashKey(key))
+	}
+	if token := a.Front.Session(r); token != "" {
+		credentials = append(credentials, account.HashSession(token))
 	}
 	return credentials
 }

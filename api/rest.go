@@ -2,9 +2,11 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"reflect"
@@ -83,6 +85,7 @@ func restConfig() huma.Config {
 	return huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0", Info: &huma.Info{Title: "Skiff", Version: version.String(), Description: restDescription},
+			Tags:       []*huma.Tag{{Name: "Links"}, {Name: "Users"}, {Name: "Keys"}, {Name: "Cluster"}},
 			Components: &huma.Components{Schemas: schemas, SecuritySchemes: maps.Clone(securitySchemes)},
 		},
 		Formats: map[string]huma.Format{"application/json": format, "json": format}, DefaultFormat: "application/json",
@@ -98,7 +101,10 @@ func optional[T any](schemas huma.Registry) {
 func unmarshalStrictly(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
+	err := decoder.Decode(into)
+	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return fmt.Errorf("%s can't be the %s that it is", cmp.Or(wrong.Field, "it"), wrong.Value) // Its own words name Go's types.
+	} else if err != nil {
 		return err
 	}
 	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {

@@ -75,10 +75,11 @@ type Config struct {
 
 // Cache finds links.
 type Cache struct {
-	config  Config
-	memory  *memory
-	owners  atomic.Pointer[owners]
-	metrics metrics
+	config       Config
+	memory       *memory
+	owners       atomic.Pointer[owners]
+	metrics      metrics
+	client, peer lookupCounts
 }
 
 // New must come before the node starts to apply entries or answer its peers. Until Run, the node owns every alias.
@@ -98,7 +99,7 @@ func (c *Cache) Link(alias string) (link.Link, bool, error) {
 		return c.readDatabase(alias)
 	}
 	owner := c.owners.Load().of(alias)
-	if l, hit := c.recall(alias, owner, c.metrics.client); hit {
+	if l, hit := c.recall(alias, owner, &c.client); hit {
 		return l, true, nil
 	}
 	if owner != nil {
@@ -117,13 +118,13 @@ func (c *Cache) Replaced(index uint64) { c.memory.clear(index) }
 
 func (c *Cache) isLive(l link.Link) bool { return l.LiveAt(link.At(c.config.Now())) }
 
-func (c *Cache) recall(alias string, owner *owner, counts lookupCounts) (link.Link, bool) {
+func (c *Cache) recall(alias string, owner *owner, counts *lookupCounts) (link.Link, bool) {
 	l, held := c.memory.get(alias, owner == nil)
 	if !held || !c.isLive(l) {
-		counts.misses.Inc()
+		counts.misses.Add(1)
 		return link.Link{}, false
 	}
-	counts.hits.Inc()
+	counts.hits.Add(1)
 	c.config.Events.FoundInCache(alias)
 	return l, true
 }

@@ -93,7 +93,7 @@ func (c *Cache) serveLookups(_ context.Context, aliases []string) (lookupAnswer,
 	answer := lookupAnswer{AsOf: c.config.Replica.AppliedIndex(), Links: make([]*link.Link, len(aliases))}
 	for i, alias := range aliases {
 		owner := c.owners.Load().of(alias)
-		l, found := c.recall(alias, owner, c.metrics.peer)
+		l, found := c.recall(alias, owner, &c.peer)
 		if !found {
 			var err error
 			if l, found, err = c.fill(alias, owner); err != nil {

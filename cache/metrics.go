@@ -1,16 +1,23 @@
 package cache
 
 import (
+	"sync/atomic"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-type lookupCounts struct{ hits, misses prometheus.Counter }
+type lookupCounts struct{ hits, misses atomic.Int64 }
 
 type metrics struct {
-	client, peer                      lookupCounts
 	forwards, batches                 prometheus.Counter
 	ownerDown, ownerSlow, ownerBehind prometheus.Counter
+}
+
+// Counts gives the hits and all lookups since the start.
+func (c *Cache) Counts() (hits, lookups int64) {
+	hits = c.client.hits.Load() + c.peer.hits.Load()
+	return hits, hits + c.client.misses.Load() + c.peer.misses.Load()
 }
 
 func (c *Cache) registerMetrics() {
@@ -18,12 +25,16 @@ func (c *Cache) registerMetrics() {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return registry.NewCounterVec(prometheus.CounterOpts{Name: "skiff_cache_" + name, Help: help}, labels)
 	}
-	hits := counter("hits_total", "Lookups that this node's cache answered, for a client or for a peer.", "asker")
-	misses := counter("misses_total", "Lookups that this node's cache could not answer.", "asker")
+	for asker, counts := range map[string]*lookupCounts{"client": &c.client, "peer": &c.peer} {
+		export := func(name, help string, count *atomic.Int64) {
+			registry.NewCounterFunc(prometheus.CounterOpts{Name: "skiff_cache_" + name, Help: help, ConstLabels: prometheus.Labels{"asker": asker}},
+				func() float64 { return float64(count.Load()) })
+		}
+		export("hits_total", "Lookups that this node's cache answered, for a client or for a peer.", &counts.hits)
+		export("misses_total", "Lookups that this node's cache could not answer.", &counts.misses)
+	}
 	fallbacks := counter("fallbacks_total", "Lookups read from this node's database because of their owner's state.", "owner")
 	c.metrics = metrics{
-		client:      lookupCounts{hits.WithLabelValues("client"), misses.WithLabelValues("client")},
-		peer:        lookupCounts{hits.WithLabelValues("peer"), misses.WithLabelValues("peer")},
 		forwards:    counter("forwards_total", "Lookups passed to their owner.").WithLabelValues(),
 		batches:     counter("forward_batches_total", "Messages in which those lookups travelled.").WithLabelValues(),
 		ownerDown:   fallbacks.WithLabelValues("down"),

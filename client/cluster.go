@@ -47,13 +47,42 @@ type NodeStatus struct {
 	Joining      bool   `json:"joining,omitempty"`
 	AppliedIndex uint64 `json:"applied_index"`
 	// Links counts stored rows, with expired ones that are not yet swept.
-	Links   int64  `json:"links"`
-	Problem string `json:"problem,omitempty"`
+	Links int64 `json:"links"`
+	// CacheHits and CacheLookups count since the node started, for its clients and for its peers.
+	CacheHits    int64  `json:"cache_hits"`
+	CacheLookups int64  `json:"cache_lookups"`
+	Problem      string `json:"problem,omitempty"`
 }
 
 // HasReached reports whether the node is ready, keeps up with the leader, and has applied the index.
 func (n NodeStatus) HasReached(index uint64) bool {
 	return n.Ready && n.CaughtUp && !n.Halted && n.AppliedIndex >= index
+}
+
+// Role is leader, follower, joining or non-voter, given the leader's id.
+func (n NodeStatus) Role(leader string) string {
+	switch {
+	case n.ID == leader:
+		return "leader"
+	case n.Voter:
+		return "follower"
+	case n.Joining:
+		return "joining"
+	}
+	return "non-voter"
+}
+
+// State is ready, catching up, halted or unreachable.
+func (n NodeStatus) State() string {
+	switch {
+	case !n.Reachable:
+		return "unreachable"
+	case n.Halted:
+		return "halted"
+	case n.Ready && !n.Joining:
+		return "ready"
+	}
+	return "catching up"
 }
 
 // JoinRequest names a member of the cluster to join.

@@ -32,7 +32,7 @@ type NewLink struct {
 	Tags           []string       `json:"tags,omitempty" doc:"Up to 32, of up to 64 characters, without commas and vertical bars."`
 	Visibility     Visibility     `json:"visibility,omitempty" enum:"public,private" doc:"A private link opens for its owner, its allowed_users and admins."`
 	AllowedUsers   []string       `json:"allowed_users,omitempty" doc:"Up to 200 names. They make the link private."`
-	Password       string         `json:"password,omitempty" writeOnly:"true" doc:"What visitors must type."`
+	Password       string         `json:"password,omitempty" writeOnly:"true" minLength:"1" doc:"What visitors must type."`
 	MaxVisits      int64          `json:"max_visits,omitempty" minimum:"1" doc:"How often the link opens."`
 	RedirectStatus int            `json:"redirect_status,omitempty" enum:"301,302,307,308" doc:"302 unless given."`
 	ForwardQuery   bool           `json:"forward_query,omitempty" doc:"Adds the visitor's query to the target's."`
@@ -47,7 +47,7 @@ type LinkChange struct {
 	Tags           Optional[[]string]   `json:"tags,omitzero" doc:"Replaces all the tags."`
 	Visibility     Optional[Visibility] `json:"visibility,omitzero" enum:"public,private"`
 	AllowedUsers   Optional[[]string]   `json:"allowed_users,omitzero" doc:"Replaces all the names. Any make the link private."`
-	Password       Optional[string]     `json:"password,omitzero" nullable:"true" writeOnly:"true" doc:"Null: none."`
+	Password       Optional[string]     `json:"password,omitzero" nullable:"true" writeOnly:"true" minLength:"1" doc:"Null: none."`
 	MaxVisits      Optional[int64]      `json:"max_visits,omitzero" nullable:"true" minimum:"1" doc:"Null: no limit. Visits that were used stay so."`
 	RedirectStatus Optional[int]        `json:"redirect_status,omitzero" enum:"301,302,307,308"`
 	ForwardQuery   Optional[bool]       `json:"forward_query,omitzero"`

@@ -21,7 +21,7 @@ const (
 type NewUser struct {
 	Name        string `json:"name" doc:"Up to 64 letters, digits and - _ . @ +. It is kept in lower case." example:"ada"`
 	Email       string `json:"email,omitempty"`
-	Password    string `json:"password,omitempty" writeOnly:"true" doc:"For the dashboard; 8 characters or more."`
+	Password    string `json:"password,omitempty" writeOnly:"true" minLength:"1" doc:"For the dashboard; 8 characters or more."`
 	Role        Role   `json:"role,omitempty" enum:"user,editor,admin" doc:"user unless given."`
 	QuotaPerDay *int64 `json:"quota_per_day,omitempty" nullable:"true" minimum:"0" doc:"New links in one day, in UTC. Absent or null: any number."`
 }
@@ -29,7 +29,7 @@ type NewUser struct {
 // UserChange is an edit. What is absent stays as it is.
 type UserChange struct {
 	Email       Optional[string] `json:"email,omitzero" nullable:"true"`
-	Password    Optional[string] `json:"password,omitzero" nullable:"true" writeOnly:"true" doc:"Null: none."`
+	Password    Optional[string] `json:"password,omitzero" nullable:"true" writeOnly:"true" minLength:"1" doc:"Null: none."`
 	Role        Optional[Role]   `json:"role,omitzero" enum:"user,editor,admin" doc:"For admins."`
 	QuotaPerDay Optional[int64]  `json:"quota_per_day,omitzero" nullable:"true" minimum:"0" doc:"For admins. Null: any number."`
 }

@@ -47,6 +47,8 @@ type Config struct {
 	// SegmentBytes is how much is appended to the log between snapshots; the log holds one to two segments.
 	SegmentBytes int64
 
+	// CacheCounts, if set, gives the cache's hits and lookups, for status reports.
+	CacheCounts func() (hits, lookups int64)
 	// Version is the release of Skiff, for status reports.
 	Version string
 	Logger  *slog.Logger

@@ -35,6 +35,7 @@ type Node struct {
 	peers       *monitor
 	readiness   *readiness
 	seeds       atomic.Pointer[[]string]
+	pulse       pulse
 	joinFailure atomic.Pointer[error] // of the last attempt
 
 	entering      sync.Mutex                // orders founding, joining and closing
@@ -138,6 +139,7 @@ func (n *Node) Start(listener net.Listener) error {
 		return err
 	}
 	n.every(tick, n.review)
+	n.every(tick, func() { n.pulse.beat(time.Now()) })
 	n.every(tick, n.newJoiner().step)
 	n.every(tick, n.openTerm)
 	n.every(tick, n.yieldIfUncallable)

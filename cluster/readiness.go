@@ -23,6 +23,7 @@ var (
 	errNeverCaughtUp = errors.New("this node has not caught up with a leader yet")
 	errLagging       = fmt.Errorf("this node is more than %v behind the leader", maxLag)
 	errLeaving       = errors.New("this node is stopping")
+	errJustWoke      = errors.New("this node stood still, and is catching up")
 	errNoCluster     = errors.New("this node is waiting to found or join a cluster")
 )
 
@@ -117,6 +118,8 @@ func (n *Node) Ready() error {
 		return errLeaving
 	case !n.InCluster():
 		return errNoCluster
+	case n.pulse.justWoke(time.Now()):
+		return errJustWoke
 	}
 	return n.readiness.check()
 }

@@ -52,3 +52,15 @@ func TestReadinessFollowsTheLag(t *testing.T) {
 	observeFor(r, tick, situation{hasData: true}, 0)
 	require.NoError(t, r.check(), "a lone survivor stays in the balancer")
 }
+
+func TestNodeThatStoodStillIsNotReadyForAMoment(t *testing.T) {
+	var p pulse
+	now := time.Now()
+	p.beat(now)
+	assert.False(t, p.justWoke(now.Add(silenceLimit)))
+	now = now.Add(2 * time.Second)
+	assert.True(t, p.justWoke(now), "even before its own next beat")
+	p.beat(now)
+	assert.True(t, p.justWoke(now.Add(tick)))
+	assert.False(t, p.justWoke(now.Add(rousing)))
+}

@@ -38,6 +38,9 @@ type report struct {
 	// CantCall is a leader that it knows but gets no answer from.
 	CantCall peer.ID `cbor:"22,keyasint,omitempty"`
 	Web      string  `cbor:"23,keyasint,omitempty"`
+
+	CacheHits    int64 `cbor:"24,keyasint,omitempty"`
+	CacheLookups int64 `cbor:"25,keyasint,omitempty"`
 }
 
 var reportMethod = peer.Method[struct{}, report]{Name: "report"}
@@ -52,6 +55,9 @@ func (n *Node) report() report {
 	}
 	if leader, _ := n.observeLeader(); n.peers.last(leader.ID).failure != nil {
 		state.CantCall = leader.ID
+	}
+	if n.config.CacheCounts != nil {
+		state.CacheHits, state.CacheLookups = n.config.CacheCounts()
 	}
 	if cause := n.halted.Load(); cause != nil {
 		state.Halted = (*cause).Error()

@@ -30,6 +30,7 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 			status.Nodes[i] = client.NodeStatus{
 				ID: m.ID.Name(), Address: m.Address, Web: state.Web, Version: state.Version, Voter: m.voter, Reachable: err == nil,
 				Ready: state.Ready, CaughtUp: state.CaughtUp, AppliedIndex: state.Applied, Links: state.Links,
+				CacheHits: state.CacheHits, CacheLookups: state.CacheLookups,
 				Halted: state.Halted != "", Joining: err == nil && !m.voter && !state.NonVoter, Problem: problemOf(state, err),
 			}
 		})
@@ -70,3 +71,6 @@ func (n *Node) WebAddresses() []string {
 	}
 	return addresses
 }
+
+// HasLeader reports whether a write has anywhere to go just now.
+func (n *Node) HasLeader() bool { return !n.leaderless() && n.cutOff() == nil }

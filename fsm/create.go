@@ -2,6 +2,9 @@ package fsm
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/skiff/skiff/internal/account"
@@ -34,7 +37,9 @@ type Claim struct {
 // Receipt identifies a client's request, whichever node it is sent to and whichever alias it draws there.
 type Receipt struct {
 	ID     []byte `cbor:"1,keyasint"`
-	Digest []byte `cbor:"2,keyasint"` // of what was asked for
+	Digest []byte `cbor:"2,keyasint"` // of the whole request
+	// Part counts the links of a batch from 1, and is 0 for a request with one.
+	Part uint16 `cbor:"3,keyasint,omitempty"`
 }
 
 // Claimed is the outcome of a claim.
@@ -82,22 +87,33 @@ func (a *application) claimOnce(claim Claim, keep link.Lifetime) (link.Record, e
 	if claim.Receipt == nil {
 		return a.claim(claim, maker, keep)
 	}
+	return a.claimWithReceipt(claim, maker, keep)
+}
 
-	switch receipt, seen, err := a.tx.Receipt(claim.Receipt.ID); {
-	case err != nil:
+// claimWithReceipt keeps a receipt for the request, and for a batch one more for each of its links.
+func (a *application) claimWithReceipt(claim Claim, maker *account.User, keep link.Lifetime) (link.Record, error) {
+	id, digest, removeAt := claim.Receipt.ID, claim.Receipt.Digest, link.Lifetime(ReceiptLifetime).From(a.now)
+	receipt, seen, err := a.tx.Receipt(id)
+	if err := orRefuse(!seen || bytes.Equal(receipt.Digest, digest), err, ErrReceiptReused); err != nil {
 		return link.Record{}, err
-	case seen && !bytes.Equal(receipt.Digest, claim.Receipt.Digest):
-		return link.Record{}, ErrReceiptReused
-	case seen:
-		return *receipt.Link, nil
+	}
+	if part := claim.Receipt.Part; part > 0 {
+		if !seen {
+			err = a.tx.AddReceipt(id, store.Receipt{Digest: digest}, removeAt)
+		}
+		if id = binary.BigEndian.AppendUint16(slices.Concat(id, digest), part); err == nil {
+			receipt, _, err = a.tx.Receipt(id)
+		}
+	}
+	if err != nil || receipt.Link != nil {
+		return *cmp.Or(receipt.Link, &link.Record{}), err
 	}
 	stored, err := a.claim(claim, maker, keep)
 	if err != nil {
 		return stored, err
 	}
 	stored.URL = ""
-	return stored, a.tx.AddReceipt(claim.Receipt.ID, store.Receipt{Digest: claim.Receipt.Digest, Link: &stored},
-		link.Lifetime(ReceiptLifetime).From(a.now))
+	return stored, a.tx.AddReceipt(id, store.Receipt{Digest: digest, Link: &stored}, removeAt)
 }
 
 // SharesWith reports whether the claim would get that link in place of a new one.

@@ -74,7 +74,7 @@ func (c Use) apply(a *application) (link.Link, error) {
 // actor checks a credential when its command is applied, so that nothing is done with one that is gone by then.
 func (a *application) actor(credential account.KeyHash) (account.User, error) {
 	actor, found, err := a.tx.Actor(credential)
-	return actor.User, orRefuse(found, err, ErrKeyRefused)
+	return actor.User, orRefuse(found && a.now < actor.EndsAt, err, ErrKeyRefused)
 }
 
 func (a *application) admin(credential account.KeyHash) (account.User, error) {

@@ -40,6 +40,8 @@ const (
 	kindAddKey     kind = 13
 	kindRecoverKey kind = 14
 	kindRemoveKey  kind = 15
+	kindSignIn     kind = 16
+	kindSignOut    kind = 17
 )
 
 var runners = map[kind]func(*application, []byte) ([]byte, error){
@@ -58,6 +60,8 @@ var runners = map[kind]func(*application, []byte) ([]byte, error){
 	kindAddKey:     runAs[AddKey],
 	kindRecoverKey: runAs[RecoverKey],
 	kindRemoveKey:  runAs[RemoveKey],
+	kindSignIn:     runAs[SignIn],
+	kindSignOut:    runAs[SignOut],
 }
 
 // Command is a change to the replicated state, with a result of type R.

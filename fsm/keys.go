@@ -29,7 +29,7 @@ func (c AddKey) apply(a *application) (AddedKey, error) {
 	if err := orRefuse(len(others) < account.MaxKeysPerUser, err, ErrTooManyKeys); err != nil {
 		return AddedKey{}, err
 	}
-	// Nobody escapes a rate by making another key.
+	// A new key is no faster than those that an admin has limited.
 	for _, other := range others {
 		if !actor.IsAdmin() && other.Rate != 0 && (c.Key.Rate == 0 || other.Rate < c.Key.Rate) {
 			c.Key.Rate = other.Rate
@@ -78,5 +78,5 @@ func (c RemoveKey) apply(a *application) (none struct{}, _ error) {
 	if !actor.Speaks(key.User) {
 		return none, ErrForbidden
 	}
-	return none, a.tx.RemoveKey(key.Hash)
+	return none, a.tx.RemoveKey(key)
 }

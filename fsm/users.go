@@ -48,7 +48,7 @@ func (c AddUser) apply(a *application) (user account.User, err error) {
 	return user, err
 }
 
-// EditUser changes an account, and returns it. What is nil stays as it is.
+// EditUser changes an account, and returns it. What is nil stays as it is. A new password ends every sign-in.
 type EditUser struct {
 	By       account.KeyHash    `cbor:"1,keyasint"`
 	Name     string             `cbor:"2,keyasint"`
@@ -81,6 +81,11 @@ func (c EditUser) apply(a *application) (account.User, error) {
 	if before.IsAdmin() && !user.IsAdmin() {
 		_, found, err := a.tx.OldestAdmin(user.ID)
 		if err := orRefuse(found, err, ErrLastAdmin); err != nil {
+			return account.User{}, err
+		}
+	}
+	if c.Password != nil {
+		if err := a.tx.RemoveSessionsOf(user.ID); err != nil {
 			return account.User{}, err
 		}
 	}

@@ -84,6 +84,7 @@ func TestDev(t *testing.T) {
 	reply, _ = testcluster.Send(t, http.MethodGet, lookup, nil)
 	assert.Equal(t, url+"\n", reply.Body)
 	assert.Contains(t, s.read("events/server-1.log"), "GENERATED_HASH_FOR_URL(GCzO2z,")
+	assert.Equal(t, s.read("skiff-dev/admin.key"), d.await(`dashboard is http://127.0.0.1:` + port + `/-/\nSign in with the API key (\S+\n)`)[0])
 	s.fail("in use by another skiff process", "dev", "--fresh")
 
 	leader, err := strconv.Atoi(printed[3])

@@ -61,7 +61,7 @@ func (c *clusterCommand) showWhenSettled(ctx context.Context, command *cobra.Com
 			if behind < 0 {
 				return c.show(command, status)
 			}
-			err = fmt.Errorf("%s is %s", status.Nodes[behind].ID, stateOf(status.Nodes[behind]))
+			err = fmt.Errorf("%s is %s", status.Nodes[behind].ID, status.Nodes[behind].State())
 		} else if err == nil {
 			err = errors.New("there is no leader")
 		}
@@ -96,7 +96,7 @@ func (c *clusterCommand) show(command *cobra.Command, status client.ClusterStatu
 		if node.Reachable {
 			figures = fmt.Sprintf("%d\t%d\t%s", node.AppliedIndex, node.Links, node.Version)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, node.Address, roleOf(node, status.Leader), stateOf(node), figures)
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", node.ID, node.Address, node.Role(status.Leader), node.State(), figures)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -110,28 +110,4 @@ func (c *clusterCommand) show(command *cobra.Command, status client.ClusterStatu
 		result(command, "There is no leader: links are served, but writes are refused until a majority of the voters is up.")
 	}
 	return nil
-}
-
-func roleOf(node client.NodeStatus, leader string) string {
-	switch {
-	case node.ID == leader:
-		return "leader"
-	case node.Voter:
-		return "follower"
-	case node.Joining:
-		return "joining"
-	}
-	return "non-voter"
-}
-
-func stateOf(node client.NodeStatus) string {
-	switch {
-	case !node.Reachable:
-		return "unreachable"
-	case node.Halted:
-		return "halted"
-	case node.Ready && !node.Joining:
-		return "ready"
-	}
-	return "catching up"
 }

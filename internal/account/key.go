@@ -28,6 +28,9 @@ type KeyHash [sha256.Size]byte
 // HashKey is fast and unsalted, because keys are long and are looked up by their hash on every request.
 func HashKey(key string) KeyHash { return sha256.Sum256([]byte(key)) }
 
+// HashSession is HashKey for a sign-in's cookie. The two never meet, as no key that arrives in a header has a line break.
+func HashSession(token string) KeyHash { return sha256.Sum256([]byte("session\n" + token)) }
+
 // KeyID names a key in public: the start of its hash.
 type KeyID [8]byte
 

@@ -84,8 +84,12 @@ func (u User) MadeToday(now link.Time) int64 {
 type Actor struct {
 	User
 	Credential KeyHash
-	// Rate is that of the key.
+	// Rate is that of a key. A sign-in has none.
 	Rate float64
+	// EndsAt is link.Never for a key.
+	EndsAt link.Time
+	// ByPassword is set for a sign-in that was made with the password.
+	ByPassword bool
 }
 
 // StoredName is the one form in which a name is stored and looked up.

@@ -48,6 +48,8 @@ type cluster struct {
 	binary string
 	nodes  []*node
 	status *client.Client
+	// madeAdminKey allows printing it. One that was given may be a real one.
+	madeAdminKey bool
 }
 
 // Run keeps the cluster going until the context ends.
@@ -109,7 +111,7 @@ func (c *cluster) prepare() (err error) {
 			return err
 		}
 	}
-	if c.AdminKey == "" {
+	if c.madeAdminKey = c.AdminKey == ""; c.madeAdminKey {
 		if c.AdminKey, err = c.Data.ReadOrMake(datadir.AdminKey, account.NewKey); err != nil {
 			return err
 		}

@@ -133,6 +133,11 @@ func (c *cluster) introduce(leader *node) {
 	if c.Data != datadir.Dev {
 		status += " --data " + shellWord(string(c.Data))
 	}
+	key := "the key in SKIFF_ADMIN_KEY"
+	if c.madeAdminKey {
+		key = "the API key " + c.AdminKey
+	}
+	c.say("\nThe dashboard is http://%s/-/\nSign in with %s", c.address(0), key)
 	c.say(`
 In another terminal, in this folder:
 

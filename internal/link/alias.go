@@ -62,6 +62,9 @@ func CheckCustomAlias(alias string) error {
 	case strings.ContainsFunc(alias, isForeign):
 		return fmt.Errorf("%w alias: it may only have letters, digits, hyphens, underscores and dots", ErrInvalid)
 	}
+	if first, _ := utf8.DecodeRuneInString(alias); unicode.IsMark(first) {
+		return fmt.Errorf("%w alias: it starts with an accent that has no letter", ErrInvalid)
+	}
 	return CheckUnreserved(alias)
 }
 
@@ -72,7 +75,7 @@ func CheckUnreserved(alias string) error {
 	case strings.Trim(alias, ".") == "":
 		return fmt.Errorf("%w alias: it is empty, or only dots", ErrInvalid)
 	case slices.Contains(reservedAliases, strings.ToLower(first)):
-		return fmt.Errorf("%w alias: %s is reserved for Skiff's own pages", ErrInvalid, first)
+		return fmt.Errorf("%w alias: the name %s is reserved for Skiff's own pages", ErrInvalid, first)
 	}
 	return nil
 }

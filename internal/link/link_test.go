@@ -87,7 +87,7 @@ func TestCustomAliases(t *testing.T) {
 		require.NoError(t, link.CheckCustomAlias(alias), alias)
 	}
 	for alias, cause := range map[string]string{
-		"": "empty", "..": "dots", "a b": "only have", "a/b": "only have", "a+": "only have", "😀": "only have", "a\u200b": "only have",
+		"": "empty", "..": "dots", "\u0301": "accent", "a b": "only have", "a/b": "only have", "a+": "only have", "😀": "only have", "a\u200b": "only have",
 		"a\u3164": "only have", "API": "reserved", "-": "reserved", "metrics": "reserved", strings.Repeat("a", 65): "64",
 	} {
 		require.ErrorContains(t, link.CheckCustomAlias(alias), cause, alias)

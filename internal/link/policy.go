@@ -68,7 +68,7 @@ func (p Policy) Location(url string, isOwn func(Site) bool) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case t.isWeb() && site.host == "":
+	case t.needsHost() && site.host == "":
 		return "", fmt.Errorf("%w URL: it has no host", ErrInvalid)
 	case t.isWeb() && isOwn(site):
 		return "", fmt.Errorf("%w URL: it would loop back to this service", ErrInvalid)

@@ -10,14 +10,14 @@ import (
 )
 
 func TestPolicy(t *testing.T) {
-	policy, err := link.NewPolicy([]string{"http", "HTTPS://", "mailto"}, []string{"*.Bad.example", "bär.example"})
+	policy, err := link.NewPolicy([]string{"http", "HTTPS://", "mailto", "ws"}, []string{"*.Bad.example", "bär.example", "192.0.2.1"})
 	require.NoError(t, err)
 	isOwn := func(site link.Site) bool {
 		return site == link.SiteOf("s.example") || site == link.SiteOf("127.0.0.1:8080")
 	}
 
 	for _, unchanged := range []string{
-		"HTTP://user:pw@[::1]:80/", "mailto:a@example.com?subject=b", "https://notbad.example/", "https://bad.example.org/",
+		"HTTP://user:pw@[::1]:80/", "mailto:a@example.com?subject=b", "https://notbad.example/", "https://192.0.2.1.example/", "https://1.2.3.4.5/", "https://bad.example.org/",
 		"https://bad.example@example.com/", "https://s.example:8443/", "http://localhost:8081/", "https://example.com/?to=https://s.example/a",
 	} {
 		location, err := policy.Location(unchanged, isOwn)
@@ -28,16 +28,17 @@ func TestPolicy(t *testing.T) {
 		"no scheme":      {"example.com/page", "example.com:8080/", "//example.com/", " https://example.com/", "java\tscript:a"},
 		"by any setting": {"JavaScript:alert(1)", "data:text/html,a", "file:///etc/passwd", "vbscript:a"},
 		"--schemes":      {"ftp://example.com/"},
-		"no host":        {"https://", "https://:80/", "https:example.com", "https:///example.com", `https://\example.com`},
+		"no host":        {"https://", "https://:80/", "https:example.com", "ws:bad.example", "https:///example.com", `https://\example.com`},
 		"port":           {"https://example.com:x/", "https://example.com:65536/"},
-		"no domain name": {"https://a b.example/", "https://%zz/"},
+		"no domain name": {"https://a b.example/", "https://<>/", "https://[zz/", "https://[::1/", "https://%zz/"},
 		"loop": {
 			"https://s.example/a", "http://S.EXAMPLE.:80", "https://u@s.example:443?a", `https://s.example\@example.com/`, "https://s%2Eexample/",
 			"https://ｓ.example/", "http://localhost:8080/a", "http://[::1]:08080/",
+			"http://127.1:8080/", "http://2130706433:8080/", "http://0x7f.0.0.01:8080/", "http://[::ffff:127.0.0.1]:8080/",
 		},
 		"blocked": {
 			"https://bad.example", "https://a.b.BAD.example./", "https://ok.example@bad.example:1/", "https://b%61d.example/",
-			"https://bad。example/", "https://xn--br-via.example/", "https://www.bär.example/",
+			"http://0300.0.513/", "https://bad。example/", "https://xn--br-via.example/", "https://www.bär.example/",
 		},
 	} {
 		for _, url := range urls {

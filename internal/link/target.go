@@ -2,7 +2,7 @@ package link
 
 import (
 	"fmt"
-	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -58,6 +58,11 @@ func (t target) isWeb() bool {
 	return strings.EqualFold(t.scheme, "http") || strings.EqualFold(t.scheme, "https")
 }
 
+// needsHost is true of the schemes for which a browser finds a host even without the slashes.
+func (t target) needsHost() bool {
+	return t.isWeb() || slices.Contains([]string{"ftp", "ws", "wss"}, strings.ToLower(t.scheme))
+}
+
 // site gives where a browser would connect.
 func (t target) site() (Site, error) {
 	host, err := canonicalHost(t.host)
@@ -76,17 +81,6 @@ func (t target) site() (Site, error) {
 		port = 0
 	}
 	return Site{host, uint16(port)}, nil
-}
-
-// canonicalHost undoes the spellings that a browser takes for the same host.
-func canonicalHost(host string) (_ string, err error) {
-	if host, err = url.PathUnescape(host); err == nil && strings.ContainsFunc(host, needsEscape) {
-		host, err = idna.Lookup.ToASCII(host)
-	}
-	if host = strings.ToLower(strings.TrimRight(host, ".")); host == "127.0.0.1" || host == "[::1]" || host == "0.0.0.0" {
-		host = "localhost"
-	}
-	return host, err
 }
 
 // location makes only the changes that a header needs: punycode for the host, and percent-escapes for spaces and other

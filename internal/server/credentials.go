@@ -1,8 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/skiff/skiff/fsm"
@@ -46,12 +48,14 @@ func (s *Server) leaveNotes() error {
 
 // firstEntry is the command that gives a new cluster its admin key.
 func (s *Server) firstEntry() (_ []byte, err error) {
-	key := s.settings.AdminKey
+	key, keptIn := s.settings.AdminKey, "SKIFF_ADMIN_KEY"
 	if key == "" {
 		if key, err = s.settings.Data.ReadOrMake(datadir.AdminKey, account.NewKey); err != nil {
 			return nil, err
 		}
-		s.logger.Info("made the cluster's admin key", "file", s.settings.Data.Path(datadir.AdminKey))
+		keptIn = s.settings.Data.Path(datadir.AdminKey)
 	}
+	s.logger.Info("to get in, open the dashboard and sign in with the admin key",
+		"dashboard", cmp.Or(strings.TrimRight(s.settings.PublicURL, "/"), s.WebURL())+"/-/", "key_is_in", keptIn)
 	return fsm.Encode(fsm.Request{}, link.At(time.Now()), fsm.Found{AdminKey: account.HashKey(key)})
 }

@@ -17,14 +17,14 @@ import (
 // serve puts the use cases and their handlers on top of the node, and starts all. They stop in the reverse order.
 func (s *Server) serve() error {
 	set := s.settings
-	cached := cache.New(cache.Config{
+	s.cache = cache.New(cache.Config{
 		Mode: set.Cache, Bytes: int64(set.CacheSize), ForwardTimeout: set.ForwardTimeout,
 		Replica: s.replica, Cluster: s.node, Now: time.Now, Events: s.events, Metrics: s.metrics, Logger: s.logger,
 	})
-	s.replica.Watch(cached)
+	s.replica.Watch(s.cache)
 	recorder := visits.Open(set.Data.UnsentVisits(), s.node, s.metrics, s.logger)
 	useCases := shortener.Config{
-		Log: s.node, Links: cached, Replica: s.replica.db.Reader, Events: s.events, Now: time.Now,
+		Log: s.node, Links: s.cache, Replica: s.replica.db.Reader, Events: s.events, Now: time.Now,
 		Targets: s.web.targets, OwnSites: func() []link.Site { return *s.web.ownSites.Load() },
 		DefaultLifetime: set.DefaultTTL, Keep: set.KeepExpired,
 	}
@@ -45,7 +45,7 @@ func (s *Server) serve() error {
 	s.runInBackground(func(ctx context.Context) { sweeper.Run(ctx, s.node, s.replica.db, s.logger) })
 	s.runInBackground(func(ctx context.Context) { visits.Fold(ctx, s.node, s.replica.UnfoldedBytes, s.logger) })
 	s.runInBackground(recorder.Run)
-	s.runInBackground(cached.Run)
+	s.runInBackground(s.cache.Run)
 	web := s.ports.web
 	if certificate := s.web.certificate; certificate != nil {
 		web = tls.NewListener(web, certificate.config())

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
+	"github.com/skiff/skiff/cache"
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/eventlog"
@@ -38,6 +39,7 @@ type Server struct {
 	events  *eventlog.Log
 	replica replica
 	node    *cluster.Node
+	cache   *cache.Cache
 
 	draining atomic.Bool
 	closers  []func() error // run in reverse
@@ -103,7 +105,8 @@ func (s *Server) openNode() (err error) {
 		Join: set.Join, BootstrapExpect: set.BootstrapExpect, FirstEntry: s.firstEntry,
 		FoundAlone: len(set.Join) == 0 && (bound.IP.IsLoopback() || set.BootstrapExpect == 1),
 		Machine:    s.replica, DiskLow: s.replica.diskLow, SegmentBytes: int64(set.LogSegment),
-		Version: version.String(), Logger: s.logger, Metrics: s.metrics,
+		CacheCounts: func() (int64, int64) { return s.cache.Counts() },
+		Version:     version.String(), Logger: s.logger, Metrics: s.metrics,
 	}
 	if s.events != nil {
 		config.Observer = replicationEvents{s.events}

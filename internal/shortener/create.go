@@ -37,7 +37,15 @@ func (s *Service) CreateAll(ctx context.Context, by Caller, key string, drafts [
 	outcomes, attempts, open := make([]Made, len(drafts)), make([]*attempt, len(drafts)), []int(nil)
 	for i, draft := range drafts {
 		if attempts[i], outcomes[i].Err = s.firstAttempt(ctx, by, draft); outcomes[i].Err == nil {
-			attempts[i].Receipt, open = draft.receipt(by.ID, key, i), append(open, i)
+			open = append(open, i)
+		}
+	}
+	if key != "" {
+		receipt := receiptFor(by.ID, key, drafts)
+		for _, i := range open {
+			if attempts[i].Receipt = new(receipt); len(drafts) > 1 {
+				attempts[i].Receipt.Part = uint16(i + 1)
+			}
 		}
 	}
 
@@ -56,6 +64,8 @@ func (s *Service) CreateAll(ctx context.Context, by Caller, key string, drafts [
 			case result.Refusal == 0:
 				result.Link.URL = claims[j].URL
 				outcomes[i].Link, outcomes[i].Err = names.detail(*result.Link)
+			case result.Refusal == fsm.ErrReceiptReused:
+				return nil, FieldError{"Idempotency-Key", result.Refusal}
 			case result.Refusal == fsm.ErrAliasTaken && s.advance(attempts[i]):
 				open = append(open, i)
 			default:
@@ -80,8 +90,6 @@ func explainClaim(refusal fsm.Refusal) error {
 	switch refusal {
 	case fsm.ErrAliasTaken:
 		return FieldError{"custom_alias", refusal}
-	case fsm.ErrReceiptReused:
-		return FieldError{"Idempotency-Key", refusal}
 	case fsm.ErrForbidden, fsm.ErrNoUser:
 		return FieldError{"owner", refusal}
 	}

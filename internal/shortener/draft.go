@@ -59,15 +59,12 @@ func (d Draft) strategy() (link.Strategy, error) {
 	return "", invalid("strategy", "choice: write random, hash or uuid")
 }
 
-// receipt names one link of a request, for one user. The digest is keyed, so that it gives no password away.
-func (d Draft) receipt(user link.UserID, key string, position int) *fsm.Receipt {
-	if key == "" {
-		return nil
-	}
+// receiptFor names a user's request. The digest is keyed, so that it gives no password away.
+func receiptFor(user link.UserID, key string, drafts []Draft) fsm.Receipt {
 	const size = 16
-	id, digest := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", user, position, key)), hmac.New(sha256.New, []byte(key))
-	_ = json.NewEncoder(digest).Encode(d) // A hash takes every write.
-	return &fsm.Receipt{ID: id[:size], Digest: digest.Sum(nil)[:size]}
+	id, digest := sha256.Sum256(fmt.Appendf(nil, "%d %s", user, key)), hmac.New(sha256.New, []byte(key))
+	_ = json.NewEncoder(digest).Encode(drafts) // A hash takes every write.
+	return fsm.Receipt{ID: id[:size], Digest: digest.Sum(nil)[:size]}
 }
 
 // attempt is a claim that can be made again, under its next alias.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account"
@@ -76,6 +78,9 @@ func convert[In, Out any](to **Out, field string, given *In, check func(In) (Out
 func (s *Service) checkTarget(url, host string) error {
 	if err := link.CheckURL(url); err != nil {
 		return err
+	}
+	if strings.ContainsRune(url, utf8.RuneError) {
+		return invalidf("URL: it has U+FFFD, which stands for a character that was damaged on the way")
 	}
 	_, err := s.Location(url, host)
 	return err

@@ -21,6 +21,9 @@ const (
 // know may be new, so it is confirmed.
 func (s *Service) Authenticate(credential account.KeyHash) (account.Actor, error) {
 	actor, err := confirmed(s, s.config.Replica.Actor, credential, ErrUnauthorized)
+	if err == nil && actor.EndsAt <= s.now() {
+		return account.Actor{}, ErrUnauthorized
+	}
 	if err == nil && actor.Rate > 0 {
 		err = s.requests.Take(credential, throttle.Limit{Burst: int(math.Ceil(actor.Rate)), PerSecond: actor.Rate})
 	}

@@ -75,11 +75,15 @@ type Service struct {
 	catchUps  *batch.Batcher[struct{}, struct{}]
 	passwords *password.Hasher
 	requests  *throttle.Throttle[account.KeyHash]
+	wrongKeys *throttle.Throttle[string] // by the client's address
 }
 
 // New returns a Service.
 func New(config Config) *Service {
-	s := &Service{config: config, passwords: password.NewHasher(), requests: throttle.New[account.KeyHash]("requests with this key")}
+	s := &Service{
+		config: config, passwords: password.NewHasher(),
+		requests: throttle.New[account.KeyHash]("requests with this key"), wrongKeys: throttle.New[string]("wrong keys"),
+	}
 	s.claims = batch.New(batch.Limits{Items: 512, Weight: entryBudget, Running: 2, Waiting: 16, Timeout: writeTimeout}, s.submitClaims)
 	confirming := batch.Limits{Items: 256, Running: 2, Waiting: 128, Timeout: confirmTimeout}
 	s.questions = batch.New(confirming, func(ctx context.Context, aliases []string) ([]*link.Link, error) {

@@ -3,6 +3,7 @@ package shortener
 import (
 	"cmp"
 	"context"
+	"unicode/utf8"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
@@ -10,7 +11,7 @@ import (
 	"github.com/skiff/skiff/internal/link"
 )
 
-const minPasswordBytes = 8
+const minPasswordLength = 8
 
 // UserFields is what is said of an account, new or old. What is nil keeps its default, or stays as it is.
 type UserFields struct {
@@ -31,8 +32,8 @@ func (s *Service) checkUser(ctx context.Context, f UserFields) (edit fsm.EditUse
 		return edit, err
 	case f.Quota != nil && *f.Quota < 0:
 		return edit, invalid("quota_per_day", "quota: it is negative")
-	case f.Password != nil && *f.Password != "" && len(*f.Password) < minPasswordBytes:
-		return edit, invalid("password", "password: it needs %d characters or more", minPasswordBytes)
+	case f.Password != nil && *f.Password != "" && utf8.RuneCountInString(*f.Password) < minPasswordLength:
+		return edit, invalid("password", "password: it needs %d characters or more", minPasswordLength)
 	}
 	err = convert(&edit.Password, "password", f.Password, func(text string) (link.PasswordHash, error) { return s.passwords.Hash(ctx, text) })
 	return edit, err

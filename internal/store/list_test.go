@@ -68,7 +68,8 @@ func TestNoQueryScansATableThatGrows(t *testing.T) {
 	s := open(t)
 	tagged := link.Record{Link: link.Link{Alias: "a", Owner: 1, ExpiresAt: 1}, Tags: []string{"t"}}
 	_, err := s.Update(1, func(tx *Tx) error {
-		failures := []error{tx.Insert(0, tagged), tx.RemoveUser(1, 2), tx.AddUnfolded(1, []byte{1})}
+		failures := []error{tx.Insert(0, tagged), tx.RemoveUser(1, 2), tx.AddUnfolded(1, []byte{1}),
+			tx.AddSession(account.KeyHash{}, 1, nil, 1, 1), tx.RemoveKey(account.Key{})}
 		note := func(_ any, err error) { failures = append(failures, err) }
 		rows, _ := tx.Visited([]string{"a"})
 		failures = append(failures, tx.PutVisited([]*Visited{rows["a"]}))
@@ -104,7 +105,7 @@ func TestNoQueryScansATableThatGrows(t *testing.T) {
 			explained++
 		}
 		require.NoError(t, errors.Join(rows.Err(), rows.Close()))
-		assert.NotRegexp(t, `SCAN (links|visits|visit_days|tagged|keys|receipts|users|[lwvtku])\b|TEMP B-TREE`, plan.String(), query)
+		assert.NotRegexp(t, `SCAN (links|visits|visit_days|tagged|keys|sessions|receipts|users|[lwvtkus])\b|TEMP B-TREE`, plan.String(), query)
 	}
 	assert.Greater(t, explained, 50)
 }

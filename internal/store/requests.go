@@ -42,7 +42,7 @@ func (tx *Tx) Receipt(id []byte) (Receipt, bool, error) {
 	}, `SELECT digest, link FROM receipts WHERE id = ?`, id)
 }
 
-// AddReceipt stores a receipt under an id that is free.
+// AddReceipt stores a receipt in place of any with its id.
 func (tx *Tx) AddReceipt(id []byte, receipt Receipt, removeAt link.Time) error {
-	return tx.exec(`INSERT INTO receipts VALUES (?, ?, ?, ?)`, id, receipt.Digest, removeAt, pack(receipt.Link))
+	return tx.exec(`REPLACE INTO receipts VALUES (?, ?, ?, ?)`, id, receipt.Digest, removeAt, pack(receipt.Link))
 }

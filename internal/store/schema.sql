@@ -102,12 +102,22 @@ CREATE TABLE keys (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX keys_by_user ON keys (user, created_at);
 
+-- Sign-ins to the dashboard.
+CREATE TABLE sessions (
+    hash      BLOB PRIMARY KEY, -- of the cookie
+    user      INTEGER NOT NULL,
+    key       BLOB, -- keys.hash; NULL: by password
+    remove_at INTEGER NOT NULL -- when it ends
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sessions_by_user ON sessions (user, remove_at);
+CREATE INDEX sessions_by_removal ON sessions (remove_at);
+
 -- What a create with an Idempotency-Key gave, which a repeat of it gets.
 CREATE TABLE receipts (
     id        BLOB PRIMARY KEY,
     digest    BLOB NOT NULL, -- of the request
     remove_at INTEGER NOT NULL,
-    link      BLOB NOT NULL -- link.Record, without its URL
+    link      BLOB -- link.Record, without its URL; NULL for a batch, whose links each have a row
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX receipts_by_removal ON receipts (remove_at);
 

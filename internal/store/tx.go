@@ -21,8 +21,8 @@ func scanState(r row) (state State, err error) {
 }
 
 // State gives the applied index and the totals.
-func (s *Store) State() (State, error) {
-	state, _, err := one(s.Reader, scanState, stateQuery)
+func (r Reader) State() (State, error) {
+	state, _, err := one(r, scanState, stateQuery)
 	return state, err
 }
 
@@ -56,7 +56,7 @@ func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
 }
 
 func (tx *Tx) run(index uint64, change func(*Tx) error) (err error) {
-	if tx.state, _, err = one(tx.Reader, scanState, stateQuery); err != nil {
+	if tx.state, err = tx.State(); err != nil {
 		return err
 	}
 	if err := change(tx); err != nil {

@@ -53,11 +53,12 @@ func (tx *Tx) PutUser(u account.User) error {
 		u.Email, u.Password, u.Role, u.Quota, u.LastLogin, u.Made, u.MadeOn, u.ID)
 }
 
-// RemoveUser deletes a user and their keys. Their links are the heir's from now on, and PassOn relabels them.
+// RemoveUser deletes a user with their keys and sign-ins. Their links are the heir's from now on, and PassOn relabels them.
 func (tx *Tx) RemoveUser(id, heir account.UserID) error {
 	return errors.Join(
 		tx.exec(`DELETE FROM users WHERE id = ?`, id),
 		tx.exec(`DELETE FROM keys WHERE user = ?`, id),
+		tx.RemoveSessionsOf(id),
 		tx.exec(`UPDATE bequests SET heir = ? WHERE heir = ?`, heir, id),
 		tx.exec(`INSERT INTO bequests VALUES (?, ?)`, id, heir))
 }

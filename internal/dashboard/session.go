@@ -1,0 +1,100 @@
+package dashboard
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"unicode"
+
+	"github.com/skiff/skiff/internal/password"
+	"github.com/skiff/skiff/internal/problem"
+	"github.com/skiff/skiff/internal/shortener"
+)
+
+var (
+	signInPage  = newPage[form]("sign-in", "")
+	accountPage = newPage[accountView]("account", "account")
+)
+
+func (q *request) showSignIn() error { return signInPage.show(q, http.StatusOK, newForm(q.r.Form)) }
+
+func (q *request) signIn() (err error) {
+	var token string
+	blamed, client := "password", q.Front.Client(q.r)
+	if key := q.text("key"); key != "" {
+		blamed = "key"
+		token, err = q.Links.SignInWithKey(q, key, client)
+	} else {
+		token, err = q.Links.SignIn(q, q.text("name"), q.r.PostForm.Get("password"), client)
+	}
+	switch {
+	case err == nil:
+		q.Front.SetSession(q.w, q.r, token, shortener.SessionLifetime)
+		return q.goOn()
+	case errors.Is(err, password.ErrWrong):
+		err = problem.Problem{Status: http.StatusUnauthorized, Field: blamed, Cause: "the name or the password is wrong"}
+	case errors.Is(err, shortener.ErrUnauthorized):
+		err = problem.Problem{Status: http.StatusUnauthorized, Field: blamed, Cause: "that " + blamed + " is not valid"}
+	}
+	f, _ := q.refused(err, blamed)
+	return signInPage.show(q, f.status, f)
+}
+
+// goOn leads to the page that asked for the sign-in, if that is one of this site.
+func (q *request) goOn() error {
+	next := q.r.PostForm.Get("next")
+	// A browser takes two slashes, of either kind and with white space between them, for another host.
+	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsFunc(next, func(r rune) bool {
+		return r == '\\' || r <= ' ' || r > unicode.MaxASCII
+	}) {
+		next = "/-/"
+	}
+	if strings.HasPrefix(next, "/-/") {
+		q.goTo(next)
+		return nil
+	}
+	// The policy on forms would stop a redirect that ends at a link's target.
+	q.w.Header().Set("Refresh", "0; url="+next)
+	return messagePage.show(q, http.StatusOK, message{"You are signed in", "Your link is opening.", next, "Open it now"})
+}
+
+func (q *request) signOut() error {
+	q.Front.SetSession(q.w, q.r, "", 0)
+	if q.by.Name != "" && q.Links.SignOut(q, q.by) != nil {
+		q.by = shortener.Caller{}
+		return messagePage.show(q, http.StatusServiceUnavailable, message{
+			"Signed out in this browser only",
+			"The cluster could not be told. A copy of this browser's cookie would work until you change your password, or 30 days have passed.",
+			"/-/sign-in", "Sign in again",
+		})
+	}
+	q.goTo("/-/sign-in", "done", "signed-out")
+	return nil
+}
+
+type accountView struct {
+	Form         form
+	AsksPassword bool
+}
+
+func (q *request) showAccount() error {
+	return accountPage.show(q, http.StatusOK, accountView{AsksPassword: q.by.ByPassword})
+}
+
+func (q *request) changePassword() error {
+	typed := q.r.PostForm
+	token, err := "", mistake("repeated_password", "the two passwords differ")
+	if typed.Get("password") == typed.Get("repeated_password") {
+		token, err = q.Links.ChangePassword(q, q.by, typed.Get("current_password"), typed.Get("password"), q.Front.Client(q.r))
+	}
+	if err == nil {
+		q.Front.SetSession(q.w, q.r, token, shortener.SessionLifetime)
+		q.goTo("/-/account", "done", "password")
+		return nil
+	}
+	f, err := q.refused(err, "current_password", "password", "repeated_password")
+	if err != nil {
+		return err
+	}
+	return accountPage.show(q, f.status, accountView{f, q.by.ByPassword})
+}

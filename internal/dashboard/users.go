@@ -1,0 +1,125 @@
+package dashboard
+
+import (
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shortener"
+)
+
+var (
+	usersPage  = newPage[usersView]("users", "users")
+	userPage   = newPage[userEditView]("user", "users")
+	userFields = []string{"name", "email", "role", "quota_per_day", "password"}
+)
+
+type userView struct {
+	account.User
+	Today quotaView
+}
+
+func viewUser(user account.User) userView {
+	return userView{user, quotaOf(user, user.MadeToday(link.At(time.Now())))}
+}
+
+type usersView struct {
+	Form  form
+	Users []userView
+	More  string
+}
+
+func (q *request) showUsers() error { return q.listUsers(newForm(nil)) }
+
+func (q *request) listUsers(f form) error {
+	found, next, err := q.Links.Users(q.by, shortener.DefaultPage, q.text("cursor"))
+	if err != nil {
+		return err
+	}
+	view := usersView{Form: f, Users: each(found, viewUser)}
+	if next != "" {
+		view.More = address("/-/users", "cursor", next)
+	}
+	return usersPage.show(q, f.status, view)
+}
+
+func (q *request) typedUser() (shortener.UserFields, error) {
+	quota, err := q.number("quota_per_day", 0, account.Unlimited)
+	return shortener.UserFields{
+		Email: new(q.text("email")), Role: ifChanged(account.Role(q.text("role")), ""), Quota: &quota,
+		Password: ifChanged(q.r.PostForm.Get("password"), ""),
+	}, err
+}
+
+func (q *request) addUser() error {
+	fields, err := q.typedUser()
+	if err == nil {
+		_, err = q.Links.AddUser(q, q.by, q.text("name"), fields)
+	}
+	if err == nil {
+		q.goTo("/-/users", "done", "added")
+		return nil
+	}
+	f, err := q.refused(err, userFields...)
+	if err != nil {
+		return err
+	}
+	return q.listUsers(f)
+}
+
+type userEditView struct {
+	Form form
+	User userView
+}
+
+func (q *request) showUser() error {
+	user, err := q.Links.User(q.by, q.text("name"))
+	if err != nil {
+		return err
+	}
+	values := url.Values{"email": {user.Email}, "role": {string(user.Role)}}
+	if user.Quota != account.Unlimited {
+		values.Set("quota_per_day", strconv.FormatInt(user.Quota, 10))
+	}
+	f := newForm(values)
+	return userPage.show(q, f.status, userEditView{f, viewUser(user)})
+}
+
+func (q *request) editUser() error {
+	user, err := q.Links.User(q.by, q.text("name"))
+	if err != nil {
+		return err
+	}
+	fields, err := q.typedUser()
+	if err == nil {
+		_, err = q.Links.EditUser(q, q.by, user.Name, fields)
+	}
+	if err == nil {
+		q.goTo("/-/users", "done", "saved")
+		return nil
+	}
+	f, err := q.refused(err, userFields...)
+	if err != nil {
+		return err
+	}
+	return userPage.show(q, f.status, userEditView{f, viewUser(user)})
+}
+
+func (q *request) removeUser() error {
+	user, err := q.Links.User(q.by, q.text("name"))
+	if err != nil {
+		return err
+	}
+	if !q.isConfirmed() {
+		return q.ask(question{
+			Title: "Remove " + user.Name + "?", Button: "Remove the user", Back: "/-/users",
+			Text: "Their keys and sign-ins end at once. You take over their " + countOf(user.Links, "link") + ".",
+		})
+	}
+	if err = q.Links.RemoveUser(q, q.by, user.Name); err == nil {
+		q.goTo("/-/users", "done", "removed")
+	}
+	return err
+}
