@@ -48,6 +48,8 @@ type Config struct {
 	RootRedirect string
 	// CORSOrigins are the sites whose pages may call the REST API.
 	CORSOrigins []string
+	// Scratch is a folder for the files that an upload is sorted in.
+	Scratch string
 	// Copy gives the database as a backup.
 	Copy func() (io.ReadCloser, error)
 	// OperatorToken is accepted from holders of the cluster secret.
@@ -91,7 +93,7 @@ func New(config Config) Handlers {
 	// A mounted router would also take "api/v1", which is a possible hash alias.
 	web.Handle(restPrefix+"*", a.newREST())
 	pages := dashboard.New(dashboard.Config{
-		Links: config.Links, Cluster: config.Cluster, Front: config.Front, Reference: a.rest.OpenAPI(), Logger: config.Logger,
+		Links: config.Links, Cluster: config.Cluster, Front: config.Front, Reference: a.rest.OpenAPI(), Scratch: config.Scratch, Logger: config.Logger,
 	})
 	for _, pattern := range []string{"/-", "/-/*", "/favicon.ico"} {
 		web.Handle(pattern, a.measured("dashboard", func(w http.ResponseWriter, r *http.Request) int {

@@ -38,9 +38,6 @@ func (a *api) addClusterRoutes() {
 	backup.Description = client.UnconfirmedHeader + " is set if it was made without a quorum, which takes the cluster secret."
 	backup.Responses = fileResponses(backupType)
 	route(a, operators, backup, a.backup)
-	load := op(http.MethodPost, "import", "import", "Store links under the aliases that they have", http.StatusRequestEntityTooLarge)
-	load.SkipValidateBody = true // That would read millions of rows twice.
-	route(a, admins, load, a.importLinks)
 }
 
 func (a *api) clusterStatus(c call, _ *struct{}) (*status, error) {

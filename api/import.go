@@ -1,42 +1,41 @@
 package api
 
 import (
-	"time"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/skiff/skiff/client"
-	"github.com/skiff/skiff/fsm"
-	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/exporter"
 )
 
+func (a *api) addImportRoutes() {
+	route(a, users, huma.Operation{
+		Method: http.MethodPost, Path: "import", OperationID: "import", Summary: "Store links that come from elsewhere", Tags: []string{"Links"},
+		Errors:           []int{http.StatusRequestEntityTooLarge},
+		SkipValidateBody: true, // That would read millions of rows twice.
+	}, a.importLinks)
+	route(a, users, huma.Operation{
+		Method: http.MethodGet, Path: "export", OperationID: "export", Summary: "Download links, with their protections", Tags: []string{"Links"},
+		Responses: fileResponses(exporter.ContentType(client.CSV), exporter.ContentType(client.JSONLines)),
+	}, a.exportLinks)
+}
+
 func (a *api) importLinks(c call, in *body[client.ImportRequest]) (*body[client.ImportResult], error) {
-	var result client.ImportResult
-	now := link.At(time.Now())
-	links := make([]link.Link, len(in.Body.Links))
-	for i, l := range in.Body.Links {
-		links[i] = link.Link{
-			Alias: link.StoredAlias(l.Alias), URL: l.OriginalURL,
-			CreatedAt: timeOr(l.CreationDate, now), ExpiresAt: timeOr(l.ExpireDate, link.Never),
-		}
-	}
-	outcomes, err := a.Links.Import(c, c.by.Actor, links)
-	for i, outcome := range outcomes {
-		switch outcome {
-		case fsm.Imported:
-			result.Imported++
-		case fsm.Unchanged:
-			result.Unchanged++
-		case fsm.Expired:
-			result.ExpiredAt = append(result.ExpiredAt, i)
-		case fsm.Conflict:
-			result.ConflictsAt = append(result.ConflictsAt, i)
-		}
-	}
+	result, err := a.Links.Import(c, c.by, in.Body)
+	result.Origin = string(c.origin)
 	return answer(result, err)
 }
 
-func timeOr(t time.Time, absent link.Time) link.Time {
-	if t.IsZero() {
-		return absent
-	}
-	return link.At(t)
+func (a *api) exportLinks(c call, in *struct {
+	Format client.ExportFormat `query:"format" enum:"csv,jsonl" default:"csv"`
+	Owner  string              `query:"owner" doc:"Only this user's."`
+},
+) (*huma.StreamResponse, error) {
+	links, err := a.Links.Export(c.by, in.Owner)
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		exporter.SetHeaders(c.w.Header(), in.Format)
+		ctx.SetStatus(http.StatusOK)
+		exporter.Serve(c.w, in.Format, c.origin, links)
+	}}, err
 }

@@ -50,6 +50,7 @@ func (a *api) newREST() http.Handler {
 	}))
 	a.rest = humachi.New(router, restConfig())
 	a.addLinkRoutes()
+	a.addImportRoutes()
 	a.addAccountRoutes()
 	a.addClusterRoutes()
 	route(a, anyone, huma.Operation{Method: http.MethodGet, Path: "openapi.json", OperationID: "openapi", Hidden: true},

@@ -60,7 +60,11 @@ var rights = []right{
 	{"POST cluster/transfer", `{"id": "absent"}`, [...]int{401, 401, 403, 403, 403, 409}},
 	{"POST cluster/verify", ``, [...]int{401, 401, 403, 403, 403, 200}},
 	{"GET backup", ``, [...]int{401, 401, 403, 403, 403, 200}},
-	{"POST import", `{"links": [{"alias": "{new}", "original_url": "u"}]}`, [...]int{401, 401, 403, 403, 403, 200}},
+	{"POST import", `{"links": [{"original_url": "https://example.com/"}]}`, [...]int{401, 401, 200, 200, 200, 200}},
+	{"POST import", `{"links": [], "owner": "{name}"}`, [...]int{401, 401, 403, 200, 403, 200}},
+	{"POST import", `{"links": [], "source": "dataset"}`, [...]int{401, 401, 403, 403, 403, 200}},
+	{"GET export", ``, [...]int{401, 401, 200, 200, 200, 200}},
+	{"GET export?owner={name}", ``, [...]int{401, 401, 403, 200, 200, 200}},
 	{"GET openapi.json", ``, [...]int{200, 200, 200, 200, 200, 200}},
 
 	{"PATCH users/{name}", `{"role": "editor"}`, [...]int{401, 401, 403, 403, 403, 200}},

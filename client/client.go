@@ -41,6 +41,8 @@ type Config struct {
 	TLS *tls.Config
 	// RetryFor is how long a call goes on trying while every server fails. With zero, each is tried once.
 	RetryFor time.Duration
+	// WaitForRate also goes on trying after a 429 that will pass within RetryFor.
+	WaitForRate bool
 	// OnRetry, if set, hears why every server failed before a call goes round again.
 	OnRetry func(error)
 }
@@ -145,7 +147,7 @@ func (c *Client) do(ctx context.Context, r request, read func(*http.Response) er
 		for i := range c.servers {
 			server := (first + i) % len(c.servers)
 			err := c.try(ctx, c.servers[server], r, read)
-			if !worthRetrying(err) || ctx.Err() != nil {
+			if !c.worthRetrying(err) || ctx.Err() != nil {
 				c.preferred.Store(int64(server))
 				return err
 			}
@@ -168,9 +170,10 @@ func (c *Client) do(ctx context.Context, r request, read func(*http.Response) er
 	}
 }
 
-func worthRetrying(err error) bool {
+func (c *Client) worthRetrying(err error) bool {
 	if problem, answered := errors.AsType[*Problem](err); answered {
-		return problem.Status >= http.StatusBadGateway
+		return problem.Status >= http.StatusBadGateway ||
+			problem.Status == http.StatusTooManyRequests && c.config.WaitForRate && problem.RetryAfter <= c.config.RetryFor
 	}
 	return err != nil
 }

@@ -2,39 +2,103 @@ package client
 
 import (
 	"context"
+	"io"
 	"net/http"
+	"net/url"
 	"time"
 )
 
-// ImportLink is a link that keeps its alias.
+// ImportLink is a link as it comes from elsewhere, or as an export has it. Only OriginalURL is needed.
 type ImportLink struct {
-	Alias       string `json:"alias"`
-	OriginalURL string `json:"original_url"`
-	// CreationDate is now if it is zero.
-	CreationDate time.Time `json:"creation_date,omitzero"`
-	// ExpireDate is never if it is zero.
-	ExpireDate time.Time `json:"expire_date,omitzero"`
+	Alias          string     `json:"alias,omitempty" doc:"Absent: one that can't be guessed, and is the same for that owner and URL each time."`
+	OriginalURL    string     `json:"original_url"`
+	Title          string     `json:"title,omitempty"`
+	Tags           []string   `json:"tags,omitempty"`
+	CreationDate   time.Time  `json:"creation_date,omitzero" doc:"Absent: now."`
+	ExpireDate     time.Time  `json:"expire_date,omitzero" doc:"Absent: never."`
+	Visits         int64      `json:"visits,omitempty"`
+	Owner          string     `json:"owner,omitempty" doc:"It counts only when an admin imports an export."`
+	Visibility     Visibility `json:"visibility,omitempty" enum:"public,private"`
+	AllowedUsers   []string   `json:"allowed_users,omitempty"`
+	PasswordHash   string     `json:"password_hash,omitempty" doc:"As an export has it."`
+	MaxVisits      int64      `json:"max_visits,omitempty"`
+	VisitsUsed     int64      `json:"visits_used,omitempty" doc:"Of max_visits."`
+	RedirectStatus int        `json:"redirect_status,omitempty"`
+	ForwardQuery   bool       `json:"forward_query,omitempty"`
+	Strategy       Strategy   `json:"strategy,omitempty"`
+	UserName       string     `json:"user_name,omitempty"`
+	Repeat         bool       `json:"repeat,omitempty" doc:"An earlier row had this alias, so this one updates nothing."`
 }
 
-// ImportRequest is the body of an import, of at most 4 MiB.
+// ImportSource says which rules an import follows. Without one, links belong to the importer and have to redirect.
+type ImportSource string
+
+// The sources.
+const (
+	// FromDataset is for admins: the links have no owner, and may hold any line of text.
+	FromDataset ImportSource = "dataset"
+	// FromExport keeps the links that have expired and can be renewed, and for an admin keeps their owners.
+	FromExport ImportSource = "export"
+)
+
+// ImportRequest is one part of an import, of at most 4 MiB.
 type ImportRequest struct {
-	Links []ImportLink `json:"links"`
+	Links  []ImportLink `json:"links"`
+	Source ImportSource `json:"source,omitempty" enum:"dataset,export" doc:"Absent: the links belong to the importer, and have to redirect."`
+	Owner  string       `json:"owner,omitempty" doc:"Who gets all the links. Only admins name others."`
+	Tag    string       `json:"tag,omitempty" doc:"Added to each link that is stored or updated."`
+	Update bool         `json:"update,omitempty" doc:"A link that holds an alias takes what its row gives, if the key manages it."`
+	// NoExpiries is for a file without that column.
+	NoExpiries bool `json:"no_expiries,omitempty" doc:"An absent expire_date says nothing of a link that is there already."`
+	DryRun     bool `json:"dry_run,omitempty" doc:"Only say what would happen."`
+	// MadeBefore lets a dry run of many parts foresee the quota.
+	MadeBefore int64 `json:"made_before,omitempty" doc:"In a dry run: the links that earlier parts would have made."`
 }
 
-// ImportResult says what became of the links of one request.
+// ImportResult says what became of the links of one request. Positions count from 0.
 type ImportResult struct {
-	Imported int `json:"imported"`
-	// Unchanged counts the links whose alias already served their URL.
-	Unchanged int `json:"unchanged"`
-	// ExpiredAt has the positions of the links that were not stored because they have expired.
-	ExpiredAt []int `json:"expired_at,omitempty"`
-	// ConflictsAt has the positions of the links that were not stored because their alias serves another URL.
-	ConflictsAt []int `json:"conflicts_at,omitempty"`
+	Imported     int           `json:"imported"`
+	Updated      int           `json:"updated"`
+	Unchanged    int           `json:"unchanged" doc:"Links whose alias already served their URL."`
+	DiffersAt    []int         `json:"differs_at,omitempty" doc:"Of the unchanged and updated, those that are served with another expiry or other rules."`
+	ExpiredAt    []int         `json:"expired_at,omitempty" doc:"Not stored, because they have expired."`
+	ConflictsAt  []int         `json:"conflicts_at,omitempty" doc:"Not stored, because their alias serves another URL, or has other protections."`
+	Invalid      []InvalidLink `json:"invalid,omitempty"`
+	Aliases      []string      `json:"aliases,omitempty" doc:"Every link's, if any came without one."`
+	UnknownUsers []string      `json:"unknown_users,omitempty" doc:"Owners that gave way to the importer, and allowed users that were left out."`
+	Origin       string        `json:"origin" doc:"What short URLs start with."`
 }
 
-// Import stores links under their own aliases, in order. It needs an admin key, and is quickest when the aliases are
-// sorted. If a server fails midway, links that it had stored are counted as unchanged by the next.
-func (c *Client) Import(ctx context.Context, links []ImportLink) (ImportResult, error) {
-	r := request{method: http.MethodPost, path: "import", patience: answerTimeout}
-	return call[ImportRequest, ImportResult](ctx, c, r, &ImportRequest{Links: links})
+// InvalidLink is one that can't be stored as it is.
+type InvalidLink struct {
+	Position int    `json:"position"`
+	Reason   string `json:"reason"`
+}
+
+// Import stores links in order, and is quickest when their aliases are sorted. If a server fails midway, links that it
+// had stored are counted as unchanged by the next.
+func (c *Client) Import(ctx context.Context, part ImportRequest) (ImportResult, error) {
+	return call[ImportRequest, ImportResult](ctx, c, request{method: http.MethodPost, path: "import", patience: answerTimeout}, &part)
+}
+
+// ExportFormat is the kind of file that an export is.
+type ExportFormat string
+
+// The formats.
+const (
+	CSV       ExportFormat = "csv"
+	JSONLines ExportFormat = "jsonl"
+)
+
+// Export writes all the links that the key manages, or one owner's. After an error, what was written is not all.
+func (c *Client) Export(ctx context.Context, to io.Writer, format ExportFormat, owner string) error {
+	var broken error
+	r := request{method: http.MethodGet, path: "export?" + url.Values{"format": {string(format)}, "owner": {owner}}.Encode()}
+	if err := c.do(ctx, r, func(response *http.Response) error {
+		_, broken = io.Copy(to, response.Body)
+		return nil // Another server's export can't continue this one.
+	}); err != nil {
+		return err
+	}
+	return broken
 }

@@ -116,6 +116,15 @@ func (m *Machine) Apply(entries []Entry) ([][]byte, error) {
 	return results, nil
 }
 
+// Try gives the result that an entry would have on this replica now, and changes nothing.
+func (m *Machine) Try(entry []byte) (result []byte, err error) {
+	err = m.store.Try(func(tx *store.Tx) (err error) {
+		result, err = (&application{tx: tx}).runOnce(entry)
+		return err
+	})
+	return result, err
+}
+
 // runOnce runs an entry's command unless its request has been seen.
 func (a *application) runOnce(entry []byte) ([]byte, error) {
 	h, body, err := decodeHeader(entry)

@@ -83,9 +83,16 @@ func plain(alias, url string, expiry link.Time) fsm.Claim {
 	return fsm.Claim{Record: link.Record{Link: link.Link{Alias: alias, URL: url, ExpiresAt: expiry}}, Shared: true}
 }
 
+func rows(links ...link.Link) (all []fsm.Row) {
+	for _, l := range links {
+		all = append(all, fsm.Row{Record: link.Record{Link: l}})
+	}
+	return all
+}
+
 func TestRepeatedRequestGetsItsFirstResult(t *testing.T) {
 	r, request := newReplica(t), fsm.Request{Lane: 7, Sequence: 2}
-	command := fsm.Import{By: adminKey, Links: []link.Link{{Alias: "a", URL: "u", ExpiresAt: link.Never}}}
+	command := fsm.Import{By: adminKey, Rows: rows(link.Link{Alias: "a", URL: "u", ExpiresAt: link.Never})}
 	assert.Equal(t, []fsm.Outcome{fsm.Imported}, run(r, request, 0, command))
 	assert.Equal(t, []fsm.Outcome{fsm.Imported}, run(r, request, 0, command))
 	assert.Equal(t, []fsm.Outcome{fsm.Unchanged}, run(r, fsm.Request{Lane: 7, Sequence: 3}, 0, command))
@@ -112,7 +119,7 @@ func TestURLKeepsItsAliasAfterTheLinkThatDisplacedItHasGone(t *testing.T) {
 
 func TestImportChecksItsKeyWhenApplied(t *testing.T) {
 	r := newReplica(t)
-	_, err := try(r, fsm.Request{}, 0, fsm.Import{By: account.HashKey("other"), Links: []link.Link{{Alias: "a", URL: "u", ExpiresAt: link.Never}}})
+	_, err := try(r, fsm.Request{}, 0, fsm.Import{By: account.HashKey("other"), Rows: rows(link.Link{Alias: "a", URL: "u", ExpiresAt: link.Never})})
 	require.ErrorIs(t, err, fsm.ErrKeyRefused)
 	assert.Zero(t, r.Links())
 }

@@ -46,6 +46,8 @@ func (m model) claim(c fsm.Claim, now, created link.Time) fsm.Claimed {
 
 func (m model) load(l link.Link, now link.Time) fsm.Outcome {
 	switch holder, taken := m.live(l.Alias, now); {
+	case taken && holder.URL == l.URL && holder.ExpiresAt != l.ExpiresAt:
+		return fsm.Unchanged | fsm.Differs
 	case taken && holder.URL == l.URL:
 		return fsm.Unchanged
 	case l.ExpiresAt <= now:
@@ -132,7 +134,7 @@ func (s *simulation) Import(t *rapid.T) {
 	var want []fsm.Outcome
 	for range rapid.IntRange(1, 6).Draw(t, "rows") {
 		l := link.Link{Alias: alias.Draw(t, "alias"), URL: url.Draw(t, "url"), CreatedAt: 1, ExpiresAt: s.expiry(t)}
-		command.Links, want = append(command.Links, l), append(want, s.model.load(l, s.now))
+		command.Rows, want = append(command.Rows, rows(l)...), append(want, s.model.load(l, s.now))
 	}
 	commit(t, s, command, want)
 }

@@ -11,12 +11,17 @@ const passedAtOnce = 1000
 // Found is the first command of every cluster: it makes the first admin. It is safe to repeat.
 type Found struct {
 	AdminKey account.KeyHash `cbor:"1,keyasint"`
+	// AliasKey is random.
+	AliasKey string `cbor:"2,keyasint"`
 }
 
 func (Found) kind() kind { return kindFound }
 
 func (c Found) apply(a *application) (none struct{}, _ error) {
 	if _, founded, err := a.tx.OldestAdmin(link.Nobody); founded || err != nil {
+		return none, err
+	}
+	if err := a.tx.SetAliasKey(c.AliasKey); err != nil {
 		return none, err
 	}
 	id, err := a.tx.AddUser(account.User{Name: account.FirstAdmin, Role: account.Admin, Quota: account.Unlimited, CreatedAt: a.now})

@@ -30,8 +30,9 @@ type connection struct {
 	servers []string
 	data    string
 	// needsSecret is for commands that a key alone may not be enough for.
-	needsSecret bool
-	onRetry     func(error)
+	needsSecret  bool
+	waitsForRate bool
+	onRetry      func(error)
 }
 
 func (c *connection) addFlags(flags *pflag.FlagSet) {
@@ -58,7 +59,7 @@ func (c *connection) client(retryFor time.Duration) (*client.Client, error) {
 		return line
 	}
 	noted := strings.Split(cmp.Or(note(datadir.Servers), server.Defaults().Listen), ",")
-	config := client.Config{Servers: c.servers, RetryFor: retryFor, OnRetry: c.onRetry}
+	config := client.Config{Servers: c.servers, RetryFor: retryFor, OnRetry: c.onRetry, WaitForRate: c.waitsForRate}
 	if len(c.servers) == 0 {
 		config.Servers = noted
 	}

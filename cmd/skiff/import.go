@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/importer"
+	"github.com/skiff/skiff/internal/password"
+	"github.com/skiff/skiff/internal/settings"
 )
 
 // importRetry carries an import across a restart of the whole cluster.
@@ -25,33 +28,43 @@ const expiryAdvice = "To load them anyway, pass --expires never or a lifetime su
 
 type importCommand struct {
 	connection
-	options    importer.Options
-	zone       string
-	timeColumn string
-	json       bool
+	options                      importer.Options
+	zone, timeColumn, onConflict string
+	rejects, links               sheetFile
+	json                         bool
 }
 
 func newImportCommand() *cobra.Command {
-	c := &importCommand{}
+	c := &importCommand{rejects: sheetFile{header: importer.RejectsHeader}, links: sheetFile{header: importer.LinksHeader}}
 	command := &cobra.Command{
 		Use:   "import FILE",
-		Short: "Load a dataset into the cluster",
-		Long: `Load a dataset into the cluster, through any node. It needs an admin key.
+		Short: "Bring links in from a file",
+		Long: `Bring links in from a file, through any node. FILE, or - for standard input, is an export of
+Skiff, Shlink, YOURLS, Bitly, Dub or golink, a spreadsheet saved as CSV, a list of URLs, or a
+dataset. Columns are known by their headers.
 
-FILE is CSV with the columns alias, expiry and URL, or - for standard input. A link that
-is already there stays, so running the import again is safe. Rows that are not stored go
-to a rejects file; the exit status is 1 if any of them is invalid.`,
+A link that is already there stays, so running the import again is safe. Rows that are not
+stored go to a rejects file; the exit status is 1 if any of them is invalid.`,
 		Args: arguments,
 		RunE: func(command *cobra.Command, args []string) error { return withAdvice(c.run(command, args[0])) },
 	}
 	flags := command.Flags()
-	c.addFlags(flags)
+	flags.SortFlags = false
+	flags.StringVar(&c.options.Owner, "owner", "", "as an admin, give the links to this `user`")
+	flags.StringVar(&c.options.Tag, "tag", "", "add this `tag` to the links that this run stores or updates")
+	flags.Var(&c.options.Columns, "column", "what a column means, by its header or number, such as url=Address or ignore=3; repeat it for more")
+	flags.StringVar(&c.links.path, "out", "", "`file` for each URL with its short link")
+	settings.MarkAsData(flags)
+	flags.BoolVar(&c.options.DryRun, "dry-run", false, "only report what would happen")
+	flags.StringVar(&c.onConflict, "on-conflict", "keep", "`keep` or update a link that already has a row's alias")
+	flags.BoolVar(&c.options.Strict, "strict", false, "fail unless every row is now served as the file gives it")
 	flags.Var(&c.options.Expires, "expires", "give every link this life from now, such as 30d, or never, whatever the file says")
 	flags.StringVar(&c.zone, "zone", "UTC", "time `zone` of times that name none, such as Europe/Berlin or +02:00")
 	flags.Var(&c.options.DateOrder, "date-order", "whether the day or the month comes first in a date such as 03/04/2031")
-	flags.StringVar(&c.timeColumn, "time-column", "expires", "`meaning` of the time column: expires, or created for links with no expiry")
-	flags.StringVar(&c.options.RejectsPath, "rejects", "", "`file` for the rows that are not stored (default: NAME.rejects.csv, in this folder)")
+	flags.StringVar(&c.timeColumn, "time-column", "expires", "`meaning` of a dataset's time: expires, or created for links with no expiry")
+	flags.StringVar(&c.rejects.path, "rejects", "", "`file` for the rows that are not stored (default: NAME.rejects.csv, in this folder)")
 	flags.BoolVar(&c.json, "json", false, "print the summary as JSON")
+	c.addFlags(flags)
 	return command
 }
 
@@ -64,8 +77,11 @@ func (c *importCommand) run(command *cobra.Command, path string) error {
 		return err
 	}
 	defer file.Close()
-	if err := checkWritable(c.options.RejectsPath, path); err != nil {
+	if err := checkWritable(c.rejects.path, path); err != nil {
 		return fmt.Errorf("%w; --rejects chooses the file for rows that are not stored", err)
+	}
+	if err := checkWritable(c.links.path, path); err != nil {
+		return fmt.Errorf("--out: %w", err)
 	}
 	cluster, err := c.connect(command)
 	if err != nil {
@@ -76,13 +92,17 @@ func (c *importCommand) run(command *cobra.Command, path string) error {
 	c.options.Progress = func(sent, total int64) {
 		if !storing {
 			_ = bar.Finish()
-			bar, storing = newBar(command, "Storing", total), true
+			bar, storing = newBar(command, "Sending", total), true
 		}
 		_ = bar.Set64(sent)
 	}
 	started := time.Now()
 	summary, err := importer.Run(command.Context(), cluster, io.TeeReader(file, bar), c.options)
-	if _ = bar.Clear(); err != nil && storing {
+	if err == nil && c.links.path != "" {
+		err = c.links.start() // With no links, a file of an earlier run must not pass for this one's.
+	}
+	err = errors.Join(err, c.rejects.close(), c.links.close())
+	if _ = bar.Clear(); err != nil && storing && !c.options.DryRun {
 		return fmt.Errorf("the import stopped with at least %d links stored, and running it again is safe: %w", summary.Imported, err)
 	} else if err != nil {
 		return err
@@ -90,23 +110,34 @@ func (c *importCommand) run(command *cobra.Command, path string) error {
 	return c.report(command, summary, time.Since(started))
 }
 
-func (c *importCommand) completeOptions(path string) (err error) {
-	if offset, err := time.Parse("-07:00", c.zone); err == nil {
-		_, seconds := offset.Zone()
-		c.options.Zone = time.FixedZone(c.zone, seconds)
-	} else if c.options.Zone, err = time.LoadLocation(c.zone); err != nil {
-		return fmt.Errorf("--zone %q is unknown: write a name such as Europe/Berlin, or an offset such as +02:00", c.zone)
+// either reads a flag that has two values, and reports whether it has the second.
+func either(flag, given, first, second string) (bool, error) {
+	if !strings.EqualFold(given, first) && !strings.EqualFold(given, second) {
+		return false, fmt.Errorf("--%s %q: write %s or %s", flag, given, first, second)
 	}
-	c.options.TimeIsCreation = strings.EqualFold(c.timeColumn, "created")
-	if !c.options.TimeIsCreation && !strings.EqualFold(c.timeColumn, "expires") {
-		return fmt.Errorf("--time-column %q: write expires or created", c.timeColumn)
+	return strings.EqualFold(given, second), nil
+}
+
+func (c *importCommand) completeOptions(path string) error {
+	var zoneErr, timeErr, conflictErr error
+	o := &c.options
+	if o.Zone, zoneErr = importer.ParseZone(c.zone); zoneErr != nil {
+		return fmt.Errorf("--zone: %w", zoneErr)
 	}
-	if name := filepath.Base(path); c.options.RejectsPath == "" && path == "-" {
-		c.options.RejectsPath = "stdin.rejects.csv"
-	} else if c.options.RejectsPath == "" {
-		c.options.RejectsPath = strings.TrimSuffix(name, filepath.Ext(name)) + ".rejects.csv"
+	o.TimeIsCreation, timeErr = either("time-column", c.timeColumn, "expires", "created")
+	o.Update, conflictErr = either("on-conflict", c.onConflict, "keep", "update")
+	name := filepath.Base(path)
+	if path == "-" {
+		name = "stdin"
 	}
-	return nil
+	c.rejects.path = cmp.Or(c.rejects.path, strings.TrimSuffix(name, filepath.Ext(name))+".rejects.csv")
+	if o.Hash, o.Rejects = password.NewHasher().Hash, c.rejects.add; c.links.path != "" {
+		o.Links = c.links.add
+	}
+	if filepath.Clean(c.links.path) == filepath.Clean(c.rejects.path) || c.links.path == "-" {
+		return errors.New("--out needs a file of its own")
+	}
+	return cmp.Or(timeErr, conflictErr)
 }
 
 // open gives the input, and its size or -1.
@@ -125,44 +156,63 @@ func (c *importCommand) open(command *cobra.Command, path string) (io.ReadCloser
 	return file, info.Size(), err
 }
 
-// connect finds a wrong address or key at once, and not after the file is sorted. Only then is it patient.
+// connect finds a wrong address, key, owner or tag at once, and not after the file is sorted. Only then is it patient.
 func (c *importCommand) connect(command *cobra.Command) (*client.Client, error) {
 	hasty, err := c.client(0)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := hasty.Import(command.Context(), nil); err != nil {
+	if _, err := hasty.Import(command.Context(), client.ImportRequest{Owner: c.options.Owner, Tag: c.options.Tag}); err != nil {
 		return nil, err
 	}
 	complaints := &rate.Sometimes{Interval: logInterval}
 	c.onRetry = func(err error) { complaints.Do(func() { tell(command, "Trying again: %v", err) }) }
+	c.waitsForRate = true
 	return c.client(importRetry)
 }
 
 func (c *importCommand) report(command *cobra.Command, s importer.Summary, took time.Duration) error {
-	rows := s.Imported + s.Unchanged + s.Rejected()
+	updated := ""
+	if c.options.Update {
+		updated = fmt.Sprintf("%d updated, ", s.Updated)
+	}
 	if !c.json {
-		result(command, "%d rows in %v: %d imported, %d unchanged, %d expired, %d conflicts, %d invalid",
-			rows, took.Round(10*time.Millisecond), s.Imported, s.Unchanged, s.Expired, s.Conflicts, s.Invalid)
+		result(command, "%d rows in %v: %d imported, %s%d unchanged, %d expired, %d conflicts, %d invalid",
+			s.Rows(), took.Round(10*time.Millisecond), s.Imported, updated, s.Unchanged, s.Expired, s.Conflicts, s.Invalid)
 	} else if err := resultJSON(command, s); err != nil {
 		return err
 	}
+	c.advise(command, s)
+	switch {
+	case s.Invalid > 0:
+		return fmt.Errorf("%d of the rows could not be imported; %s", s.Invalid, s.FirstInvalid)
+	case c.options.Strict && s.Rejected() > 0:
+		return fmt.Errorf("--strict: %d of the rows are not served as the file gives them", s.Rejected())
+	}
+	return nil
+}
 
+func (c *importCommand) advise(command *cobra.Command, s importer.Summary) {
+	if c.options.DryRun {
+		tell(command, "This was a dry run: nothing was stored.")
+	}
+	if len(s.LeftOut) > 0 {
+		tell(command, "These columns were left out, unless --column gives them a meaning: %q", s.LeftOut)
+	}
+	if len(s.UnknownUsers) > 0 {
+		tell(command, "This cluster has no user %s. You own their links, and nothing is shared with them.", strings.Join(s.UnknownUsers, ", "))
+	}
 	if s.Rejected() > 0 {
-		tell(command, "The rows that were not stored are in %s, with the reasons.", c.options.RejectsPath)
-	} else if _, err := os.Stat(c.options.RejectsPath); err == nil {
-		tell(command, "No row was rejected; %s is from an earlier run.", c.options.RejectsPath)
+		tell(command, "The rows that were not stored are in %s, with the reasons.", c.rejects.path)
+	} else if _, err := os.Stat(c.rejects.path); err == nil {
+		tell(command, "No row was rejected; %s is from an earlier run.", c.rejects.path)
 	}
 	switch {
-	case rows == 0:
+	case s.Rows() == 0:
 		tell(command, "The file has no rows.")
-	case s.Expired > 0 && s.Expired == rows-s.Invalid:
+	case s.Expired > 0 && s.Expired == s.Rows()-s.Invalid:
 		tell(command, "Every row has expired. %s", expiryAdvice)
 	case s.Expired > 0 && s.Imported == 0:
 		tell(command, "Every row that is not stored yet has expired. %s", expiryAdvice)
 	}
-	if s.Invalid > 0 {
-		return fmt.Errorf("%d of the rows could not be read; %s", s.Invalid, s.FirstInvalid)
-	}
-	return nil
 }

@@ -33,7 +33,7 @@ func TestImport(t *testing.T) {
 
 	s.write("mixed.csv", "old,,https://example.com/other\nbad\ngood,,https://example.com/good\n")
 	s.fail("line 2 is invalid", "import", "mixed.csv")
-	assert.Regexp(t, `\n1,conflict.*\n2,"invalid`, s.read("mixed.rejects.csv"))
+	assert.Regexp(t, `\n1,"conflict.*\n2,"invalid`, s.read("mixed.rejects.csv"))
 	follower.RequireServes("old", "https://example.com/old")
 	follower.RequireServes("good", "https://example.com/good")
 

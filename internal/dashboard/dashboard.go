@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -48,12 +50,16 @@ type Config struct {
 	Cluster   Cluster
 	Front     front.Front
 	Reference *huma.OpenAPI
-	Logger    *slog.Logger
+	// Scratch is a folder for the files that an upload is sorted in.
+	Scratch string
+	Logger  *slog.Logger
 }
 
 type dashboard struct {
 	Config
 	origins *http.CrossOriginProtection
+	// importing admits one upload at a time, as each takes tens of megabytes.
+	importing sync.Mutex
 }
 
 // audience is who may see a page.
@@ -82,6 +88,9 @@ func New(config Config) http.Handler {
 		{"POST /-/{$}", users, (*request).shorten},
 		{"GET /-/links", users, (*request).showLinks},
 		{"POST /-/links/delete", users, (*request).deleteLinks},
+		{"GET /-/import", users, (*request).showImport},
+		{"POST /-/import", users, (*request).importFile},
+		{"GET /-/export", users, (*request).export},
 		{"GET /-/link", users, (*request).showLink},
 		{"GET /-/link/qr", users, (*request).showQRCode},
 		{"GET /-/link/edit", users, (*request).showLinkForm},
@@ -160,7 +169,9 @@ func (q *request) admit(who audience) error {
 		return shortener.ErrForbidden
 	}
 
-	q.r.Body = http.MaxBytesReader(q.w, q.r.Body, maxFormBytes)
+	if !strings.HasPrefix(q.r.Header.Get("Content-Type"), "multipart/") {
+		q.r.Body = http.MaxBytesReader(q.w, q.r.Body, maxFormBytes)
+	}
 	err := q.r.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return errFormTooLarge

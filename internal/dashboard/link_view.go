@@ -32,12 +32,14 @@ func (q *request) view(d shortener.Detail) linkView {
 }
 
 // Excerpt is the start of the target, which is all that a list has room for.
-func (v linkView) Excerpt() string {
-	const most = 200
-	if len(v.URL) <= most {
-		return v.URL
+func (v linkView) Excerpt() string { return excerpt(v.URL) }
+
+func excerpt(text string) string {
+	const most = 300
+	if len(text) <= most {
+		return text
 	}
-	return strings.ToValidUTF8(v.URL[:most], "") + "…"
+	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
 // VisitsLeft is for a link that has a limit.

@@ -2,11 +2,8 @@ package importer_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -21,6 +18,7 @@ import (
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/importer"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/sheet"
 )
 
 // recorder keeps the first link of each alias, as a cluster does.
@@ -29,10 +27,10 @@ type recorder struct {
 	links map[string]client.ImportLink
 }
 
-func (r *recorder) Import(_ context.Context, links []client.ImportLink) (result client.ImportResult, _ error) {
+func (r *recorder) Import(_ context.Context, part client.ImportRequest) (result client.ImportResult, _ error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i, l := range links {
+	for i, l := range part.Links {
 		if _, taken := r.links[l.Alias]; taken {
 			result.ConflictsAt = append(result.ConflictsAt, i)
 		} else {
@@ -55,12 +53,16 @@ func loadFrom(t *testing.T, file io.Reader, options importer.Options) (o outcome
 	if options.Zone == nil {
 		options.Zone = time.UTC
 	}
-	options.RejectsPath, options.Progress = filepath.Join(t.TempDir(), "rejects.csv"), func(int64, int64) {}
+	options.Hash = func(_ context.Context, password string) (link.PasswordHash, error) {
+		return link.PasswordHash("hash of " + password), nil
+	}
+	options.Rejects = func(cells []string) error {
+		o.rejects += string(sheet.AppendRow(nil, cells...))
+		return nil
+	}
 	o.links = map[string]client.ImportLink{}
 	o.summary, o.err = importer.Run(t.Context(), &recorder{links: o.links}, file, options)
-	rejects, err := os.ReadFile(options.RejectsPath)
-	require.Equal(t, o.summary.Rejected() == 0, errors.Is(err, os.ErrNotExist))
-	o.rejects = string(rejects)
+	require.Equal(t, o.summary.Rejected() == 0, o.rejects == "")
 	return o
 }
 
@@ -95,7 +97,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"title":            "Our links, 2031\n\n Alias , EXPIRES ,\"URL\"\n" + clean,
 		"padding":          " a1 , 2031-11-30 11:50:30 , https://example.com/?x=1 ,\n=b2,\t2031-04-03 00:00:00, \"p,q\"\"r\" \n",
 		"semicolons":       "sep=;\na1;2031-11-30 11:50:30;https://example.com/?x=1\n=b2;2031-04-03 00:00:00;p,q\"r\n",
-		"tabs, reordered":  "url\talias\tnote\texpires\nhttps://example.com/?x=1\ta1\t\t2031-11-30 11:50:30\np,q\"r\t=b2\tx\t2031-04-03 00:00\n",
+		"tabs, reordered":  "url\talias\tid\texpires\nhttps://example.com/?x=1\ta1\t\t2031-11-30 11:50:30\np,q\"r\t=b2\tx\t2031-04-03 00:00\n",
 		"ISO":              respell("2031-11-30T12:50:30.000000000+01:00", "2031-04-03t00:00:00z"),
 		"dots and names":   respell("30.11.2031 11:50:30", "3 apr 2031 12:00 am UTC"),
 		"day first":        respell("30/11/2031 11:50:30", "03/04/2031 00:00"),
@@ -150,7 +152,7 @@ func TestBadRowsAreRejectedByLineAndGoodOnesLoad(t *testing.T) {
 	assert.Equal(t, importer.Summary{
 		Imported: 2, Conflicts: 1, Invalid: 6, FirstInvalid: "line 1 is invalid: the row needs 3 fields (alias, time, URL) and has 1",
 	}, o.summary)
-	assert.Regexp(t, `^line,reason,alias,url\n1,.*3 fields.*\n3,.*quote.*\n4,conflict.*,z,'=second\n5,.*no time.*\n`+
+	assert.Regexp(t, `^1,.*3 fields.*\n3,.*quote.*\n4,"conflict.*,z,'=second\n5,.*no time.*\n`+
 		`6,.*needs quotes.*\n7,.*UTF-8.*\n8,.*32 KiB.*\n$`, o.rejects)
 }
 
@@ -169,7 +171,7 @@ func TestHugeLineIsNotHeld(t *testing.T) {
 	o := loadFrom(t, io.MultiReader(io.LimitReader(endless('x'), 32<<20), strings.NewReader("\r\na,,u")), importer.Options{})
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(4<<20))
-	assert.Contains(t, o.rejects, "1,invalid: the line is too long")
+	assert.Contains(t, o.rejects, `1,"invalid: the line is too long`)
 	assert.EqualValues(t, 1, o.summary.Imported)
 }
 

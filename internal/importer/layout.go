@@ -2,80 +2,114 @@ package importer
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
-	"unicode"
-)
 
-const separators = ",;\t|"
+	"github.com/skiff/skiff/client"
+)
 
 // layout says where a row's values are.
 type layout struct {
-	separator  rune
-	columns    int
-	alias, url int
-	time       int // -1 if there is none
-	// timeIsCreation is set if the header says so.
-	timeIsCreation bool
+	// meanings has "" for a column that is left out.
+	meanings []column
+	source   client.ImportSource
+	isJSON   bool
+	// header is folded, and nil if there is none.
+	header []string
+	// leftOut has the headers that nobody gave a meaning.
+	leftOut []string
 }
 
-// headerless is the dataset format's own order.
-func headerless(separator rune) layout {
-	return layout{separator: separator, columns: 3, alias: 0, time: 1, url: 2}
+var datasetColumns = []column{aliasColumn, expiresColumn, urlColumn}
+
+func (l layout) has(meaning column) bool { return slices.Contains(l.meanings, meaning) }
+
+// isNeeded reports whether a row that ends before that column may have been cut off to harm. Any row of an export may.
+func (l layout) isNeeded(meaning column) bool {
+	return l.source != "" || slices.Contains([]column{urlColumn, visibilityColumn, privateColumn, publicColumn}, meaning)
 }
 
-type column int
-
-const (
-	aliasColumn column = iota + 1
-	urlColumn
-	expiryColumn
-	creationColumn
-)
-
-// columnNames has the headers in lower case, with only their letters.
-var columnNames = map[string]column{
-	"alias": aliasColumn,
-	"url":   urlColumn, "originalurl": urlColumn, "longurl": urlColumn,
-	"expires": expiryColumn, "expiry": expiryColumn, "expiresat": expiryColumn, "expiredate": expiryColumn,
-	"expiration": expiryColumn,
-	"created":    creationColumn, "createdat": creationColumn, "creationdate": creationColumn,
+// hasDatasetHeader is true in any order of the columns.
+func (l layout) hasDatasetHeader() bool {
+	return slices.Equal(slices.Sorted(slices.Values(l.header)), []string{"alias", "expires", "url"})
 }
 
-func columnNamed(header string) column {
-	return columnNames[strings.Map(func(r rune) rune {
-		if !unicode.IsLetter(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, header)]
-}
-
-// parseHeader reports whether the fields are a header, and fails for one that can't be followed without guessing.
-func parseHeader(fields []string, separator rune) (l layout, isHeader bool, err error) {
-	positions, unknown := map[column]int{}, ""
-	for i, field := range fields {
-		named := columnNamed(field)
-		if _, repeated := positions[named]; repeated {
-			err = fmt.Errorf("the header has two columns that mean %q", field)
-		} else if named != 0 {
-			positions[named] = i
-		} else if field != "" {
-			unknown = field
-		}
+// layoutOf reports whether the cells are a header, and fails for one that can't be followed without guessing.
+func layoutOf(cells []string, mapping Mapping) (l layout, isHeader bool, err error) {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
 	}
-	alias, hasAlias := positions[aliasColumn]
-	url, hasURL := positions[urlColumn]
-	if !hasAlias || !hasURL {
+	for i, cell := range cells {
+		name := fold(cell)
+		meaning, given := mapping[name]
+		if !given {
+			meaning, given = mapping[strconv.Itoa(i+1)]
+		}
+		if !given {
+			// A meaning that the user has given to one column is no other's.
+			if meaning = columnsByHeader[name]; slices.Contains(slices.Collect(maps.Values(mapping)), meaning) {
+				meaning = ignoredColumn
+			}
+		}
+		l.meanings, l.header = append(l.meanings, meaning), append(l.header, name)
+	}
+	// No header holds a URL, but a row may hold the word "url".
+	if !l.has(urlColumn) || slices.ContainsFunc(cells, startsLikeURL) {
 		return layout{}, false, nil
 	}
 
-	l = layout{separator: separator, columns: len(fields), alias: alias, url: url, time: -1}
-	if position, found := positions[expiryColumn]; found {
-		l.time = position
-	} else if position, found := positions[creationColumn]; found {
-		l.time, l.timeIsCreation = position, true
-	} else if unknown != "" {
-		err = fmt.Errorf("the column %q is unknown: name it expires or created, or remove it", unknown)
+	switch {
+	case l.has(exportColumn):
+		l.source = client.FromExport
+	case slices.Equal(l.header, []string{"alias", "expires", "url"}) && slices.Equal(l.meanings, datasetColumns):
+		l.source = client.FromDataset
 	}
-	return l, true, err
+	for i, meaning := range l.meanings {
+		isWeighty := slices.ContainsFunc(weightyWords, func(word string) bool { return strings.Contains(l.header[i], word) })
+		switch first := slices.Index(l.meanings, meaning); {
+		case meaning == ignoredColumn:
+		case meaning == "" && isWeighty:
+			return l, true, fmt.Errorf("the column %[1]q is unknown, and may protect or end a link: say what it means, as with "+
+				"--column 'expires=%[1]s' or --column 'ignore=%[1]s'", cells[i])
+		case meaning == "" || l.source != client.FromExport && slices.Contains(exportOnly, meaning):
+			if l.meanings[i] = ""; cells[i] != "" {
+				l.leftOut = append(l.leftOut, cells[i])
+			}
+		case first < i:
+			return l, true, fmt.Errorf("two columns, %q and %q, both mean %s: pick one with --column '%[3]s=%[1]s', or by its number",
+				cells[first], cells[i], meaning)
+		}
+	}
+	return l, true, nil
+}
+
+// check refuses a header that lacks a column which the user has named.
+func (m Mapping) check(l layout) error {
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		if number, err := strconv.Atoi(name); !slices.Contains(l.header, name) && (err != nil || number < 1 || number > len(l.header)) {
+			return fmt.Errorf("--column: the header has no column %q", name)
+		}
+	}
+	return nil
+}
+
+// byNumbers gives the layout of a file without a header, if the user has numbered its columns.
+func (m Mapping) byNumbers() (l layout, numbered bool) {
+	const mostColumns = 1000
+	for name, meaning := range m {
+		number, err := strconv.Atoi(name)
+		if err != nil || number < 1 || number > mostColumns {
+			return layout{}, false
+		}
+		l.meanings = append(l.meanings, make([]column, max(0, number-len(l.meanings)))...)
+		l.meanings[number-1] = meaning
+	}
+	return l, l.has(urlColumn)
+}
+
+func startsLikeURL(text string) bool {
+	scheme, _, found := strings.Cut(text, "://")
+	return found && scheme != "" && strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789+-") == ""
 }

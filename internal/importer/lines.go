@@ -7,16 +7,18 @@ import (
 	"io"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/skiff/skiff/internal/link"
 )
 
-// maxLineBytes holds the longest URL even if all of it is quotes, which CSV doubles.
-const maxLineBytes = 2*link.MaxURLBytes + 4<<10
+// maxLineBytes holds the largest link even if all its text is quotes, which CSV doubles.
+const maxLineBytes = 6 * link.MaxURLBytes
 
 var (
-	errLineTooLong = errors.New("the line is too long: a URL may have 32 KiB")
-	errOpenQuote   = errors.New("a quote is not closed on its line")
+	errLineTooLong = errors.New("the line is too long: a URL may have 32 KiB, and a row 192 KiB")
+	errNotUTF8     = errors.New("the text is not UTF-8 and has no byte-order mark: save the file as CSV in UTF-8")
+	errOpenQuote   = errors.New("a quote is not closed")
 	errAfterQuote  = errors.New("text follows a closing quote; a quote inside a quoted field is written twice")
 )
 
@@ -29,8 +31,8 @@ type line struct {
 
 // eachLine splits at LF, CRLF or CR. A line over the limit is passed over without being held.
 //
-// A row is always one line, as no field may hold a line break. That is why encoding/csv is not used: it would let one
-// stray quote swallow the good rows after it, would hold a line of any length, and refuses padding after a quote.
+// Package encoding/csv would let one stray quote swallow the good rows after it, would hold a line of any length, and
+// refuses padding after a quote.
 func eachLine(r io.Reader, visit func(line) error) error {
 	tooLong := false
 	scanner := bufio.NewScanner(r)
@@ -63,6 +65,10 @@ func eachLine(r io.Reader, visit func(line) error) error {
 		if !tooLong && len(scanner.Bytes()) <= maxLineBytes {
 			next = line{number: number, text: scanner.Text()}
 		}
+		// UTF-16 without its mark passes for UTF-8, but for its zeros.
+		if !utf8.ValidString(next.text) || strings.IndexByte(next.text, 0) >= 0 {
+			next.err = errNotUTF8
+		}
 		tooLong = false
 		if err := visit(next); err != nil {
 			return err
@@ -71,7 +77,10 @@ func eachLine(r io.Reader, visit func(line) error) error {
 	return scanner.Err()
 }
 
-// splitFields appends a line's fields. Spaces around a field, outside quotes, are padding.
+// wholeLine is the separator of a file with one column.
+const wholeLine = 0
+
+// splitFields appends a row's fields. Spaces around a field, outside quotes, are padding.
 func splitFields(fields []string, text string, separator rune) ([]string, error) {
 	isPadding := func(r rune) bool { return r != separator && unicode.IsSpace(r) }
 	for more := true; more; {

@@ -8,46 +8,59 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-// maxTitleLines is how many lines of text may stand above a header.
-const maxTitleLines = 20
+const (
+	separators = ",;\t|"
+	// maxCellLines is how many lines a quoted cell may span.
+	maxCellLines = 100
+)
 
-// row is a valid row of the file.
-type row struct {
-	line       int64
-	alias, url string
-	time       reading // Never if the row has none
-}
-
-// parser reads the dataset format.
+// parser turns a file into rows, whichever of the layouts it has.
 type parser struct {
-	timeIsCreation bool
-	times          timeReader
-	accept         func(row) error
-	reject         func(rejection) error
+	mapping Mapping
+	cells   cellReader
+	accept  func(row) error
+	reject  func(rejection) error
 
-	layout layout // zero until a header or a row has shown it
-	unsure []line // before that: a title if a header follows, and otherwise invalid rows
-	fields []string
+	layout    layout // without meanings until a header or a row has shown it
+	separator rune
+	objects   *objectReader // nil unless the file is JSON lines
+	list      *listShape    // nil unless the file is taken for a bare list of URLs
+	unsure    []line        // before the layout is known: a title if a header follows, and otherwise invalid rows
+	open      []line        // a row whose quote is not closed yet
+	fields    []string
 }
 
 func (p *parser) parse(r io.Reader) error {
-	err := eachLine(textfile.NewReader(r), func(l line) error {
-		switch {
-		case l.err == nil && isBlank(l.text), l.number == 1 && len(l.text) == len("sep=;") && strings.HasPrefix(l.text, "sep="):
-			return nil
-		case p.layout.columns == 0:
-			return p.findLayout(l)
-		}
-		return p.parseRow(l)
-	})
-	if err == nil && p.layout.columns == 0 {
-		return p.settle(headerless(','))
+	err := eachLine(textfile.NewReader(r), p.take)
+	for err == nil && len(p.open) > 0 {
+		err = p.abandonOpenRow()
 	}
-	return err
+	switch {
+	case err != nil:
+		return err
+	case len(p.unsure) > 0:
+		return p.explainNoLayout()
+	case p.list != nil:
+		return p.list.check()
+	}
+	return nil
+}
+
+func (p *parser) take(l line) error {
+	switch {
+	case len(p.open) > 0:
+		return p.continueOpenRow(l)
+	case l.err == nil && isBlank(l.text), l.number == 1 && len(l.text) == len("sep=;") && strings.HasPrefix(l.text, "sep="):
+		return nil
+	case p.objects != nil:
+		return p.parseObject(l)
+	case p.layout.meanings == nil:
+		return p.findLayout(l)
+	}
+	return p.parseLine(l)
 }
 
 // isBlank is also true of a spreadsheet's empty row, which has its separators.
@@ -55,93 +68,95 @@ func isBlank(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune(separators+`"`, r) })
 }
 
-func (p *parser) findLayout(l line) error {
-	p.unsure = append(p.unsure, l)
-	for _, separator := range separators {
-		fields, err := splitFields(nil, l.text, separator)
-		if err != nil {
-			continue
-		}
-		if named, isHeader, err := parseHeader(fields, separator); isHeader && err != nil {
-			return fmt.Errorf("line %d: %w", l.number, err)
-		} else if isHeader {
-			p.layout, p.unsure = named, nil
-			p.timeIsCreation = p.timeIsCreation || named.timeIsCreation
-			return nil
-		}
-		if len(fields) >= 3 && fields[0] != "" && fields[2] != "" && p.looksLikeTime(fields[1]) {
-			return p.settle(headerless(separator))
+func (p *parser) parseLine(l line) (err error) {
+	if err = l.err; err == nil {
+		p.fields, err = splitFields(p.fields[:0], l.text, p.separator)
+	}
+	// Only a header can promise a column, such as a title or a note, that may hold a line break.
+	if errors.Is(err, errOpenQuote) && len(p.layout.header) > 1 && !p.layout.hasDatasetHeader() {
+		p.open = append(p.open, l)
+		return nil
+	}
+	if err == nil && p.list != nil {
+		err = p.list.note(l, p.fields[0])
+	}
+	if err == nil {
+		err = p.checkFieldCount()
+	}
+	if err != nil {
+		return p.reject(rejection{line: l.number, reason: invalid(err)})
+	}
+	// Files that were put end to end repeat their header.
+	if header := p.layout.header; header != nil && len(p.fields) >= len(header) && len(p.fields[0]) < 64 &&
+		slices.EqualFunc(header, p.fields[:len(header)], func(name, field string) bool { return name == fold(field) }) {
+		return nil
+	}
+	p.recogniseReorderedDataset()
+	return p.parseCells(l.number, p.layout, p.fields)
+}
+
+func (p *parser) continueOpenRow(l line) error {
+	p.open = append(p.open, l)
+	var text strings.Builder
+	for _, part := range p.open {
+		text.WriteString(part.text + "\n")
+	}
+	fields, err := splitFields(nil, text.String(), p.separator)
+	switch fits := l.err == nil && len(p.open) <= maxCellLines && text.Len() <= maxLineBytes; {
+	case fits && errors.Is(err, errOpenQuote):
+		return nil
+	case fits && err == nil && len(fields) >= len(p.layout.meanings):
+		whole := line{number: p.open[0].number, text: text.String()}
+		p.open = nil
+		return p.parseLine(whole)
+	}
+	return p.abandonOpenRow()
+}
+
+// abandonOpenRow takes the quote for a stray one, and the lines after it for rows of their own.
+func (p *parser) abandonOpenRow() error {
+	lines := p.open
+	p.open = nil
+	err := p.reject(rejection{line: lines[0].number, reason: invalid(errOpenQuote)})
+	for _, l := range lines[1:] {
+		if err == nil {
+			err = p.take(l)
 		}
 	}
-	if len(p.unsure) > maxTitleLines {
-		return p.settle(headerless(','))
+	return err
+}
+
+func (p *parser) checkFieldCount() error {
+	columns, found := len(p.layout.meanings), len(p.fields)
+	isNumbered := p.layout.header == nil && len(p.mapping) > 0
+	switch {
+	case found < columns && p.layout.header == nil && !isNumbered:
+		return fmt.Errorf("the row needs %d fields (alias, time, URL) and has %d", columns, found)
+	// A row may end early, as people type them, but not before what limits its link.
+	case found < columns && slices.ContainsFunc(p.layout.meanings[found:], p.layout.isNeeded):
+		return fmt.Errorf("the row has %d fields instead of %d", found, columns)
+	case found > columns && !isNumbered && slices.ContainsFunc(p.fields[columns:], func(f string) bool { return f != "" }):
+		return fmt.Errorf("the row has %d fields instead of %d; text with %q in it needs quotes", found, columns, p.separator)
 	}
 	return nil
 }
 
-func (p *parser) looksLikeTime(text string) bool {
-	trial := timeReader{zone: p.times.zone}
-	_, err := trial.read(line{text: text}, false)
-	return isNoTime(text) || err == nil
-}
-
-func isNoTime(text string) bool { return text == "" || strings.EqualFold(text, "never") }
-
-func (p *parser) settle(found layout) error {
-	p.layout = found
-	for _, l := range p.unsure {
-		if err := p.parseRow(l); err != nil {
+func (p *parser) parseCells(number int64, l layout, cells []string) error {
+	rows, err := p.cells.read(number, l, cells)
+	if _, isFatal := errors.AsType[fatal](err); isFatal {
+		return fmt.Errorf("line %d: %w", number, err)
+	} else if err != nil {
+		return p.reject(rejection{line: number, reason: invalid(err), alias: rows[0].Alias, url: rows[0].OriginalURL})
+	}
+	for _, r := range rows {
+		if err := p.accept(r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *parser) parseRow(l line) error {
-	r, err := p.readRow(l)
-	if err == nil {
-		return p.accept(r)
-	}
-	// Files that were put end to end repeat their header.
-	if named, isHeader, _ := parseHeader(p.fields, p.layout.separator); isHeader && named == p.layout {
-		return nil
-	}
-	return p.reject(rejection{line: l.number, reason: "invalid: " + strings.TrimPrefix(err.Error(), "invalid "), alias: r.alias, url: r.url})
-}
+// fatal is a row's error that stops the whole import.
+type fatal struct{ error }
 
-func (p *parser) readRow(l line) (r row, err error) {
-	r.line, p.fields = l.number, p.fields[:0]
-	if l.err != nil {
-		return r, l.err
-	}
-	if p.fields, err = splitFields(p.fields, l.text, p.layout.separator); err != nil {
-		return r, err
-	}
-	if err := p.checkFieldCount(); err != nil {
-		return r, err
-	}
-	r.alias, r.url, r.time = link.StoredAlias(p.fields[p.layout.alias]), p.fields[p.layout.url], certain(link.Never)
-	if err := link.CheckAlias(r.alias); err != nil {
-		return r, err
-	}
-	if err := link.CheckURL(r.url); err != nil {
-		return r, err
-	}
-	if p.layout.time >= 0 && !isNoTime(p.fields[p.layout.time]) {
-		r.time, err = p.times.read(line{number: l.number, text: p.fields[p.layout.time]}, !p.timeIsCreation)
-	} else if columnNamed(r.alias) == aliasColumn && columnNamed(r.url) == urlColumn {
-		err = errors.New("the row repeats the header")
-	}
-	return r, err
-}
-
-func (p *parser) checkFieldCount() error {
-	needed, found := max(p.layout.alias, p.layout.url, p.layout.time)+1, len(p.fields)
-	switch {
-	case found < needed:
-		return fmt.Errorf("the row needs %d fields (alias, time, URL) and has %d", needed, found)
-	case found > p.layout.columns && slices.ContainsFunc(p.fields[p.layout.columns:], func(f string) bool { return f != "" }):
-		return fmt.Errorf("the row has %d fields instead of %d; a URL with %q in it needs quotes", found, p.layout.columns, p.layout.separator)
-	}
-	return nil
-}
+func invalid(cause error) string { return "invalid: " + strings.TrimPrefix(cause.Error(), "invalid ") }

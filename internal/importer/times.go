@@ -1,8 +1,11 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,16 +41,16 @@ type spelling struct {
 }
 
 var spellings = func() (all []spelling) {
-	dates := []spelling{{dayFirst: "2/1/2006", monthFirst: "1/2/2006"}, {dayFirst: "2-1-2006", monthFirst: "1-2-2006"}}
+	dates := []spelling{{dayFirst: "2/1/2006", monthFirst: "1/2/2006"}, {dayFirst: "2-1-2006", monthFirst: "1-2-2006"}, {dayFirst: "2/1/06", monthFirst: "1/2/06"}}
 	for _, certain := range []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "2-Jan-2006",
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "2.1.06", "2. 1. 2006", "2-Jan-2006", "2-Jan-06",
 		"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006",
 	} {
 		dates = append(dates, spelling{dayFirst: certain, monthFirst: certain})
 	}
 	for _, date := range dates {
 		all = append(all, spelling{date.dayFirst, date.monthFirst, true})
-		for _, clock := range []string{" 15:04:05", "T15:04:05", ", 15:04:05", " 15:04", "T15:04", " 3:04:05 PM", ", 3:04:05 PM", " 3:04 PM"} {
+		for _, clock := range []string{" 15:04:05", "T15:04:05", ", 15:04:05", " 15:04", "T15:04", " 3:04:05 PM", ", 3:04:05 PM", " 3:04 PM", ", 3:04 PM", ", 15:04"} {
 			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700"} {
 				all = append(all, spelling{date.dayFirst + clock + zone, date.monthFirst + clock + zone, false})
 			}
@@ -68,37 +71,78 @@ func (r reading) in(order DateOrder) link.Time {
 	return r.dayFirst
 }
 
-// timeReader reads one column's times, and gathers what they show of the order of day and month.
+// timeReader reads a file's times, and gathers what they show of the order of day and month.
 type timeReader struct {
 	zone  *time.Location
 	given DateOrder
 
-	last           spelling // rows are mostly alike, so it is tried first
-	onlyDayFirst   bool
-	onlyMonthFirst bool
-	firstAmbiguous line
+	// Rows are mostly alike, so each column's last spelling is tried first.
+	lastCreation, lastExpiry spelling
+	onlyDayFirst             bool
+	onlyMonthFirst           bool
+	firstAmbiguous           line
 }
 
-var zoneNames = strings.NewReplacer(" UTC", "Z", " GMT", "Z")
+var (
+	zoneNames = strings.NewReplacer(" UTC+", "+", " UTC-", "-", " GMT+", "+", " GMT-", "-", " +0000 UTC", "Z", " UTC", "Z", " GMT", "Z")
+	// ornaments are a weekday before a time, and a zone's name after its offset.
+	ornaments = regexp.MustCompile(`^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d{4}) \([^)]*\)$`)
+	// unixTime is in seconds or milliseconds, from 2001 on.
+	unixTime = regexp.MustCompile(`^([1-9]\d{9})(\d{3})?$`)
+)
+
+func isNoTime(text string) bool {
+	return text == "" || text == "-" || strings.EqualFold(text, "never") || strings.HasPrefix(text, "0000-00-00") || strings.HasPrefix(text, "0001-01-01")
+}
+
+func notATime(text string) error {
+	return fmt.Errorf("%.40q is no time: write it like 2031-11-30 11:50:30", text)
+}
+
+// canRead notes nothing of the order of day and month.
+func (t *timeReader) canRead(text string) bool {
+	trial := timeReader{zone: t.zone, lastExpiry: t.lastExpiry}
+	_, err := trial.read(line{text: text}, true)
+	t.lastExpiry = trial.lastExpiry
+	return err == nil || isNoTime(text)
+}
 
 // read takes a date without a time as the start of that day, or for an expiry as its end.
 func (t *timeReader) read(cell line, isExpiry bool) (reading, error) {
-	if r, ok := t.readAs(t.last, cell.text, cell, isExpiry); ok {
+	const longestTime = 100
+	last := &t.lastCreation
+	if isExpiry {
+		last = &t.lastExpiry
+	}
+	if r, ok := t.readAs(*last, cell.text, cell, isExpiry); ok {
 		return r, nil
 	}
-	text := zoneNames.Replace(strings.ToUpper(strings.Join(strings.Fields(cell.text), " ")))
-	for _, s := range spellings {
-		if r, ok := t.readAs(s, text, cell, isExpiry); ok {
-			t.last = s
-			return r, nil
+	if match := unixTime.FindStringSubmatch(cell.text); match != nil {
+		milliseconds, _ := strconv.ParseInt(match[1]+cmp.Or(match[2], "000"), 10, 64)
+		return certain(link.At(time.UnixMilli(milliseconds))), nil
+	}
+	if len(cell.text) > longestTime {
+		return reading{}, notATime(cell.text)
+	}
+	text := zoneNames.Replace(ornaments.ReplaceAllString(strings.ToUpper(strings.Join(strings.Fields(cell.text), " ")), "$2"))
+	for _, candidates := range [][]spelling{{*last}, spellings} {
+		for _, s := range candidates {
+			if r, ok := t.readAs(s, text, cell, isExpiry); ok {
+				*last = s
+				return r, nil
+			}
 		}
 	}
-	return reading{}, fmt.Errorf("%.40q is no time: write it like 2031-11-30 11:50:30", cell.text)
+	return reading{}, notATime(cell.text)
 }
 
 func (t *timeReader) readAs(s spelling, text string, cell line, isExpiry bool) (reading, bool) {
 	parse := func(layout string) (link.Time, bool) {
 		parsed, err := time.ParseInLocation(layout, text, t.zone)
+		// Go puts the two-digit years from 69 on before 2000, when no link was made or meant to end.
+		if parsed.Year() < 2000 && !strings.Contains(layout, "2006") {
+			parsed = parsed.AddDate(100, 0, 0)
+		}
 		if s.dateOnly && isExpiry {
 			parsed = parsed.AddDate(0, 0, 1).Add(-time.Microsecond)
 		}
@@ -142,4 +186,17 @@ func (t *timeReader) order() (DateOrder, error) {
 		return MonthFirst, nil
 	}
 	return DayFirst, nil
+}
+
+// ParseZone reads a zone's name, or an offset from UTC.
+func ParseZone(text string) (*time.Location, error) {
+	if offset, err := time.Parse("-07:00", text); err == nil {
+		_, seconds := offset.Zone()
+		return time.FixedZone(text, seconds), nil
+	}
+	zone, err := time.LoadLocation(text)
+	if err != nil {
+		return nil, fmt.Errorf("the zone %q is unknown: write a name such as Europe/Berlin, or an offset such as +02:00", text)
+	}
+	return zone, nil
 }

@@ -15,7 +15,8 @@ const (
 	// requestBytes makes a request about one entry of the log, and keeps it within the API's limit however much JSON
 	// has to escape.
 	requestBytes = 224 << 10
-	rowOverhead  = 32
+	// rowOverhead is what a row takes in an entry besides its record.
+	rowOverhead = 16
 	// requestsAtOnce keeps the log busy while the next request is on its way.
 	requestsAtOnce = 3
 )
@@ -24,55 +25,72 @@ const (
 type upload struct {
 	cluster Cluster
 	options Options
+	// part is each request, but for its links.
+	part    client.ImportRequest
 	started link.Time
 	total   int64
 
-	mu       sync.Mutex
-	sent     int64
-	summary  Summary
-	rejected *rejects
+	mu               sync.Mutex
+	sent             int64
+	summary          Summary
+	firstInvalidLine int64
+	rejects, links   report
+}
+
+// batch is the rows of one request.
+type batch struct {
+	lines []int64
+	links []client.ImportLink
+	size  int
+	// reminder is set if the first link was sent before, in a dry run, where the cluster has forgotten it.
+	reminder bool
+	// after, if set, is closed once the request before this one has ended.
+	after, done chan struct{}
 }
 
 func (up *upload) send(ctx context.Context, rows *disksort.Sorter) error {
 	requests, ctx := errgroup.WithContext(ctx)
-	requests.SetLimit(requestsAtOnce)
+	if requests.SetLimit(requestsAtOnce); up.options.DryRun {
+		requests.SetLimit(1) // Each has to know what those before it would have made.
+	}
 	var (
-		pending   []row
-		size      int
-		lastAlias string
-		lastDone  chan struct{}
+		pending, previous batch
+		key               string
+		// first is the row that gets the alias of that key, unless it is taken.
+		first *client.ImportLink
 	)
 	flush := func() error {
-		if len(pending) == 0 {
-			return nil
-		}
-		// Requests may overtake each other, but of the rows for one alias the file's first has to arrive first.
-		if pending[0].alias == lastAlias {
-			<-lastDone
-		}
-		batch, done := pending, make(chan struct{})
-		pending, size, lastAlias, lastDone = make([]row, 0, len(batch)), 0, batch[len(batch)-1].alias, done
-		requests.Go(func() error {
-			err := up.request(ctx, batch)
-			if err == nil {
-				close(done)
-			} else {
-				context.AfterFunc(ctx, func() { close(done) })
-			}
-			return err
-		})
+		full := pending
+		full.done = make(chan struct{})
+		pending, previous = batch{links: make([]client.ImportLink, 0, len(full.links))}, full
+		requests.Go(func() error { return up.request(ctx, full) })
 		return ctx.Err()
 	}
 
 	err := rows.Each(func(record []byte) error {
-		r := decodeRecord(record)
-		pending = append(pending, r)
-		if size += len(r.alias) + len(r.url) + rowOverhead; size < requestBytes {
+		r, err := decodeRecord(record)
+		if err != nil {
+			return err
+		}
+		if r.key() != key {
+			key, first = r.key(), nil
+		} else if len(pending.links) == 0 {
+			// Requests may overtake each other, but of the rows for one alias the file's first has to arrive first.
+			if pending.after = previous.done; up.options.DryRun && first != nil {
+				pending.lines, pending.links, pending.reminder = append(pending.lines, 0), append(pending.links, *first), true
+			}
+		}
+		pending.lines, pending.links = append(pending.lines, r.line), append(pending.links, up.linkOf(r))
+		l := &pending.links[len(pending.links)-1]
+		if l.Repeat = first != nil; first == nil && (l.ExpireDate.IsZero() || link.At(l.ExpireDate) > up.started) {
+			first = l
+		}
+		if pending.size += len(record) + rowOverhead; pending.size < requestBytes {
 			return nil
 		}
 		return flush()
 	})
-	if err == nil {
+	if err == nil && len(pending.links) > 0 {
 		err = flush()
 	}
 	if failure := requests.Wait(); failure != nil {
@@ -81,49 +99,47 @@ func (up *upload) send(ctx context.Context, rows *disksort.Sorter) error {
 	return err
 }
 
-func (up *upload) request(ctx context.Context, rows []row) error {
-	links := make([]client.ImportLink, len(rows))
-	for i, r := range rows {
-		links[i] = up.linkOf(r)
-	}
-	result, err := up.cluster.Import(ctx, links)
-	if err != nil {
-		return err
-	}
-
-	up.mu.Lock()
-	defer up.mu.Unlock()
-	up.summary.Imported += int64(result.Imported)
-	up.summary.Unchanged += int64(result.Unchanged)
-	up.summary.Expired += int64(len(result.ExpiredAt))
-	up.summary.Conflicts += int64(len(result.ConflictsAt))
-	up.sent += int64(len(rows))
-	up.options.Progress(up.sent, up.total)
-	if err := up.reject(rows, result.ExpiredAt, "expired: its time has passed"); err != nil {
-		return err
-	}
-	return up.reject(rows, result.ConflictsAt, "conflict: the alias already serves another URL")
-}
-
-func (up *upload) reject(rows []row, positions []int, reason string) error {
-	for _, i := range positions {
-		if err := up.rejected.add(rejection{rows[i].line, reason, rows[i].alias, rows[i].url}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (up *upload) linkOf(r row) client.ImportLink {
-	l, expiry := client.ImportLink{Alias: r.alias, OriginalURL: r.url}, r.time.in(up.options.DateOrder)
-	if up.options.TimeIsCreation && expiry != link.Never {
-		l.CreationDate, expiry = expiry.UTC(), link.Never
-	}
+	created, expiry := r.created.in(up.options.DateOrder), r.expires.in(up.options.DateOrder)
 	if up.options.Expires != 0 {
 		expiry = up.options.Expires.From(up.started)
 	}
-	if expiry != link.Never {
-		l.ExpireDate = expiry.UTC()
+	if created != link.Never {
+		r.CreationDate = created.UTC()
 	}
-	return l
+	if expiry != link.Never {
+		r.ExpireDate = expiry.UTC()
+	}
+	return r.ImportLink
+}
+
+func (up *upload) request(ctx context.Context, b batch) error {
+	if b.after != nil {
+		select {
+		case <-b.after:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	part := up.part
+	if part.Links = b.links; part.DryRun {
+		part.MadeBefore = up.summary.Imported
+	}
+	result, err := up.cluster.Import(ctx, part)
+	if err == nil && b.reminder {
+		result, err = up.withoutReminder(ctx, part, result)
+	}
+	if err != nil {
+		return err
+	}
+	close(b.done)
+	return up.note(b, result)
+}
+
+// withoutReminder takes out of the counts what the first link gives by itself.
+func (up *upload) withoutReminder(ctx context.Context, part client.ImportRequest, result client.ImportResult) (client.ImportResult, error) {
+	part.Links = part.Links[:1]
+	alone, err := up.cluster.Import(ctx, part)
+	result.Imported, result.Updated, result.Unchanged = result.Imported-alone.Imported, result.Updated-alone.Updated, result.Unchanged-alone.Unchanged
+	return result, err
 }

@@ -55,8 +55,17 @@ func (l *Link) SetRules(rules Rules) {
 }
 
 // Protected reports whether anything stands between a visitor and the target.
-func (l Link) Protected() bool {
-	return l.Special != nil && (l.Special.Private || l.Special.Password != "" || l.Special.MaxVisits > 0)
+func (l Link) Protected() bool { return l.Protection() != Protection{} }
+
+// Protection says which kinds of protection a link has.
+type Protection struct{ Private, Password, Limited bool }
+
+// Protection gives the link's.
+func (l Link) Protection() Protection {
+	if l.Special == nil {
+		return Protection{}
+	}
+	return Protection{l.Special.Private, l.Special.Password != "", l.Special.MaxVisits > 0}
 }
 
 // HoldsAliasAt reports whether no other link may have the alias. An owner may renew a link until it is swept.

@@ -52,6 +52,16 @@ func StoredTags(given []string) (tags []string, err error) {
 	return tags, nil
 }
 
+// WithTags adds stored tags to others, as far as they are new and there is room.
+func WithTags(tags []string, more ...string) []string {
+	for _, tag := range more {
+		if tag != "" && len(tags) < MaxTags && !slices.Contains(tags, tag) {
+			tags = append(slices.Clip(tags), tag)
+		}
+	}
+	return tags
+}
+
 // Change is an edit of a link. What is nil stays as it is.
 type Change struct {
 	URL          *string       `cbor:"1,keyasint,omitzero"`

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"time"
 
@@ -24,6 +25,8 @@ const MaxBytes = 1024
 
 const (
 	cost = 10
+	// maxCost keeps an imported hash from taking seconds for each guess.
+	maxCost = 12
 	// turnTimeout is how long a request waits for other hashes to end.
 	turnTimeout = 3 * time.Second
 )
@@ -118,4 +121,14 @@ func (h *Hasher) Check(ctx context.Context, hash link.PasswordHash, guess Guess)
 	}
 	_, _ = h.failures.Take(ofClient, clientLimit), h.failures.Take(ofSubject, subjectLimit) // The next guess hears of it.
 	return ErrWrong
+}
+
+var hashForm = regexp.MustCompile(`^\$2a\$\d\d\$[./A-Za-z0-9]{53}$`)
+
+// CheckHash accepts what Hash may have made, on any node.
+func CheckHash(hash link.PasswordHash) error {
+	if stated, err := bcrypt.Cost([]byte(hash)); hash != "" && (err != nil || stated > maxCost || !hashForm.MatchString(string(hash))) {
+		return fmt.Errorf("%w password hash: it is none that Skiff made", link.ErrInvalid)
+	}
+	return nil
 }

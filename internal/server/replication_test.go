@@ -126,25 +126,25 @@ func TestMissesWriteNothing(t *testing.T) {
 	assert.InDelta(t, before, leader.Metric("skiff_raft_last_index"), 0)
 }
 
-func TestImportNeedsTheAdminKey(t *testing.T) {
+func TestImportNeedsAKey(t *testing.T) {
 	c := testcluster.Start(t, 3)
 	follower := c.Others(c.Settle())[0]
-	links := []client.ImportLink{
+	part := client.ImportRequest{Source: client.FromDataset, Links: []client.ImportLink{
 		{Alias: "/a", OriginalURL: "first"}, {Alias: "=a", OriginalURL: "first"}, {Alias: "=a", OriginalURL: "second"},
-		{Alias: "b", OriginalURL: "old", ExpireDate: time.Unix(1, 0)},
-	}
+		{Alias: "b", OriginalURL: "old", ExpireDate: time.Unix(1, 0)}, {Alias: "c"},
+	}}
 	for _, key := range []string{"", "wrong"} {
 		stranger, err := client.New(client.Config{Servers: []string{follower.Settings.Listen}, Key: key})
 		require.NoError(t, err)
-		_, err = stranger.Import(t.Context(), links)
+		_, err = stranger.Import(t.Context(), part)
 		require.Equal(t, &client.Problem{Status: 401, Title: "Unauthorized", Detail: "a valid key is needed"}, err)
 	}
-	_, err := follower.Client().Import(t.Context(), append(links, client.ImportLink{Alias: "c"}))
-	require.ErrorContains(t, err, "links[4]: invalid URL")
-
-	result, err := follower.Client().Import(t.Context(), links)
+	result, err := follower.Client().Import(t.Context(), part)
 	require.NoError(t, err)
-	assert.Equal(t, client.ImportResult{Imported: 1, Unchanged: 1, ConflictsAt: []int{2}, ExpiredAt: []int{3}}, result)
+	assert.Equal(t, client.ImportResult{
+		Imported: 1, Unchanged: 1, ConflictsAt: []int{2}, ExpiredAt: []int{3}, Origin: "http://" + follower.Settings.Listen,
+		Invalid: []client.InvalidLink{{Position: 4, Reason: "invalid URL: it is empty"}},
+	}, result)
 	for _, n := range c.Nodes {
 		n.RequireServes("=a", "first")
 		assert.NotContains(t, n.Events(), "LOCAL_WRITE(=a)")

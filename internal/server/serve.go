@@ -24,7 +24,7 @@ func (s *Server) serve() error {
 	s.replica.Watch(s.cache)
 	recorder := visits.Open(set.Data.UnsentVisits(), s.node, s.metrics, s.logger)
 	useCases := shortener.Config{
-		Log: s.node, Links: s.cache, Replica: s.replica.db.Reader, Events: s.events, Now: time.Now,
+		Log: s.node, Links: s.cache, Replica: s.replica.db.Reader, Try: s.replica.Try, Events: s.events, Now: time.Now,
 		Targets: s.web.targets, OwnSites: func() []link.Site { return *s.web.ownSites.Load() },
 		DefaultLifetime: set.DefaultTTL, Keep: set.KeepExpired,
 	}
@@ -33,7 +33,7 @@ func (s *Server) serve() error {
 	}
 	handlers := api.New(api.Config{
 		Links: shortener.New(useCases), Cluster: s.node, Copy: s.replica.Copy, Events: s.events, Metrics: s.metrics, Logger: s.logger,
-		Front: s.web.front, RootRedirect: set.RootRedirect, CORSOrigins: set.CORSOrigins,
+		Scratch: string(set.Data), Front: s.web.front, RootRedirect: set.RootRedirect, CORSOrigins: set.CORSOrigins,
 		OperatorToken: account.OperatorToken(set.Secret), FoundingKey: set.AdminKey,
 	})
 	if err := s.node.Start(s.ports.peer); err != nil {

@@ -8,6 +8,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"math/big"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -129,17 +131,13 @@ func Logged(l link.Link) string {
 }
 
 func randomAlias() string {
-	const alphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	alias := make([]byte, 0, randomAliasLength)
-	for len(alias) < randomAliasLength {
-		var drawn [2 * randomAliasLength]byte
-		rand.Read(drawn[:])
-		for _, b := range drawn {
-			// Passing over the last two of 64 values keeps every character equally likely.
-			if b %= 64; int(b) < len(alphabet) && len(alias) < randomAliasLength {
-				alias = append(alias, alphabet[b])
-			}
-		}
-	}
-	return string(alias)
+	var drawn [sha256.Size]byte
+	rand.Read(drawn[:])
+	return aliasFrom(drawn[:])
+}
+
+// aliasFrom writes the last digits of a large, random number in base 62.
+func aliasFrom(random []byte) string {
+	digits := strings.Repeat("0", randomAliasLength) + new(big.Int).SetBytes(random).Text(62)
+	return digits[len(digits)-randomAliasLength:]
 }

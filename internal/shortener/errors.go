@@ -34,11 +34,12 @@ func (e FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
 
 func (e FieldError) Unwrap() error { return e.Err }
 
+// inField blames a field if its value is what is wrong.
 func inField(field string, err error) error {
-	if err == nil {
-		return nil
+	if errors.Is(err, link.ErrInvalid) {
+		return FieldError{field, err}
 	}
-	return FieldError{field, err}
+	return err
 }
 
 // invalidf refuses a value. The text goes on from the word "invalid".

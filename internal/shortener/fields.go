@@ -69,10 +69,8 @@ func convert[In, Out any](to **Out, field string, given *In, check func(In) (Out
 		return nil
 	}
 	value, err := check(*given)
-	if *to = &value; errors.Is(err, link.ErrInvalid) {
-		return FieldError{field, err}
-	}
-	return err
+	*to = &value
+	return inField(field, err)
 }
 
 func (s *Service) checkTarget(url, host string) error {

@@ -1,32 +1,121 @@
 package shortener
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
-	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/link"
 )
 
-// Import stores links under the aliases that they have, in order, and says what became of each. If one is invalid,
-// none is stored. After any other error some may be, and repeating the call is safe.
-func (s *Service) Import(ctx context.Context, by account.Actor, links []link.Link) ([]fsm.Outcome, error) {
-	for i, l := range links {
-		if err := errors.Join(link.CheckAlias(l.Alias), link.CheckURL(l.URL)); err != nil {
-			return nil, fmt.Errorf("links[%d]: %w", i, err)
+// Import stores links in order, and says what became of each. After an error some may be stored, and repeating the call
+// is safe.
+func (s *Service) Import(ctx context.Context, by Caller, part client.ImportRequest) (result client.ImportResult, err error) {
+	reader, err := s.newRowReader(by, part)
+	if err != nil {
+		return result, err
+	}
+	tags, err := link.StoredTags([]string{part.Tag})
+	if err != nil {
+		return result, FieldError{"tag", err}
+	}
+	command := fsm.Import{
+		By: by.Credential, Rows: make([]fsm.Row, 0, len(part.Links)), Keep: s.config.Keep, Tag: strings.Join(tags, ""),
+		Update: part.Update, NoExpiries: part.NoExpiries, Renewable: part.Source == client.FromExport,
+	}
+	positions := make([]int, 0, len(part.Links))
+	if slices.ContainsFunc(part.Links, func(l client.ImportLink) bool { return l.Alias == "" }) {
+		result.Aliases = make([]string, len(part.Links))
+	}
+	for i, l := range part.Links {
+		row, err := reader.read(l)
+		if errors.Is(err, link.ErrInvalid) {
+			result.Invalid = append(result.Invalid, client.InvalidLink{Position: i, Reason: err.Error()})
+			continue
+		} else if err != nil {
+			return result, err
+		}
+		if command.Rows, positions = append(command.Rows, row), append(positions, i); result.Aliases != nil {
+			result.Aliases[i] = row.Alias
 		}
 	}
-	outcomes := make([]fsm.Outcome, 0, len(links))
-	for len(links) > 0 {
-		count := filling(links, func(l link.Link) int { return weigh(link.Record{Link: l}) })
-		more, err := submit(ctx, s, cluster.Bulk, fsm.Import{By: by.Credential, Links: links[:count]})
+
+	var outcomes []fsm.Outcome
+	if part.DryRun {
+		outcomes, err = s.tryImport(by, command, part.MadeBefore)
+	} else {
+		outcomes, err = s.runImport(ctx, command)
+	}
+	for i, outcome := range outcomes {
+		note(&result, positions[i], outcome)
+	}
+	result.UnknownUsers = reader.unknownUsers
+	return result, err
+}
+
+func (s *Service) runImport(ctx context.Context, command fsm.Import) (outcomes []fsm.Outcome, err error) {
+	for rows := command.Rows; len(rows) > 0; rows = rows[len(command.Rows):] {
+		command.Rows = rows[:filling(rows, func(r fsm.Row) int { return weigh(r.Record) })]
+		more, err := submit(ctx, s, cluster.Bulk, command)
 		if err != nil {
 			return nil, err
 		}
-		outcomes, links = append(outcomes, more...), links[count:]
+		outcomes = append(outcomes, more...)
 	}
-	return outcomes, nil
+	if command.Update && len(outcomes) > 0 {
+		// An update is an edit. Once every node has applied this empty one, it has applied those before it.
+		_, err = submit(ctx, s, cluster.Edit, fsm.Delete{})
+	}
+	return outcomes, err
+}
+
+func (s *Service) tryImport(by Caller, command fsm.Import, madeBefore int64) ([]fsm.Outcome, error) {
+	data, err := fsm.Encode(fsm.Request{}, s.now(), command)
+	if err = cmp.Or(err, s.catchUp()); err == nil {
+		data, err = s.config.Try(data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	outcomes, err := fsm.DecodeResult[[]fsm.Outcome](data)
+	left := by.Quota - by.MadeToday(s.now()) - max(0, madeBefore)
+	for i, outcome := range outcomes {
+		if outcome == fsm.Imported && !by.IsAdmin() {
+			if left--; left < 0 {
+				outcomes[i] = fsm.OverQuota
+			}
+		}
+	}
+	return outcomes, err
+}
+
+func note(result *client.ImportResult, position int, outcome fsm.Outcome) {
+	if outcome&fsm.Differs != 0 {
+		result.DiffersAt = append(result.DiffersAt, position)
+	}
+	switch outcome &^ fsm.Differs {
+	case fsm.Imported:
+		result.Imported++
+	case fsm.Updated:
+		result.Updated++
+	case fsm.Unchanged:
+		result.Unchanged++
+	case fsm.Expired:
+		result.ExpiredAt = append(result.ExpiredAt, position)
+	case fsm.Conflict:
+		result.ConflictsAt = append(result.ConflictsAt, position)
+	case fsm.OverQuota:
+		result.Invalid = append(result.Invalid, client.InvalidLink{Position: position, Reason: fmt.Sprint(fsm.ErrOverQuota)})
+	}
+}
+
+// HashPassword makes the hash of a password in an uploaded file, in turn with all the node's other passwords.
+func (s *Service) HashPassword(ctx context.Context, text string) (link.PasswordHash, error) {
+	return s.passwords.Hash(ctx, text)
 }

@@ -85,6 +85,9 @@ func (s *Service) Statistics(by Caller, alias string) (Statistics, error) {
 	summary, days, err := s.config.Replica.Visits(detail.Alias)
 	detail.Visits = summary.Visits
 	known := cmp.Or(summary.Sources, &stats.Sources{})
+	if known.Imported > 0 {
+		known.Referrers = append(known.Referrers, stats.Count{Name: "imported", Visits: known.Imported})
+	}
 	return Statistics{Link: detail, Bots: summary.Bots, Days: days, Sources: stats.Sources{
 		Referrers: known.Referrers.Ranked(summary.Visits, "direct"), Browsers: known.Browsers.Ranked(summary.Visits, "unknown"),
 		Systems: known.Systems.Ranked(summary.Visits, "unknown"), Countries: known.Countries.Ranked(summary.Visits, "unknown"),

@@ -53,6 +53,8 @@ type Config struct {
 	Links Links
 	// Replica is this node's database.
 	Replica store.Reader
+	// Try gives the result that an entry would have on it.
+	Try func(entry []byte) ([]byte, error)
 	// Visits is nil if they are not counted.
 	Visits Visits
 	Events *eventlog.Log

@@ -34,9 +34,9 @@ func (s *Service) submitClaims(ctx context.Context, claims []fsm.Claim) ([]fsm.C
 
 // weigh gives at least what a record takes in an entry.
 func weigh(r link.Record) int {
-	const bare, full = 32, 96
+	const bare, full = 36, 96
 	weight := bare + len(r.Alias) + len(r.URL)
-	if r.Owner != link.Nobody {
+	if r.Owner != link.Nobody || r.Special != nil || r.Title != "" || r.Salt != "" || r.Strategy != "" || r.Visits > 0 {
 		weight += full + len(r.Title) + len(r.Salt) + len(r.Rules().Password) + 9*len(r.Rules().Allowed)
 	}
 	for _, tag := range r.Tags {

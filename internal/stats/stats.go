@@ -81,6 +81,8 @@ type Sources struct {
 	Browsers  Counts `cbor:"2,keyasint,omitempty"`
 	Systems   Counts `cbor:"3,keyasint,omitempty"`
 	Countries Counts `cbor:"4,keyasint,omitempty"`
+	// Imported is the visits that came with an import, of which not even the day is known.
+	Imported int64 `cbor:"5,keyasint,omitempty"`
 }
 
 // DayCount is the visits of one day.
@@ -120,4 +122,12 @@ func (s *Summary) Add(t Tally) (earlier DayCount) {
 	}
 	s.Latest.Visits += t.Visits
 	return earlier
+}
+
+// Import raises the visits to a total from elsewhere. Adding it would count twice whenever a file is imported twice.
+func (s *Summary) Import(total int64) {
+	if total > s.Visits {
+		s.Sources = cmp.Or(s.Sources, &Sources{})
+		s.Sources.Imported, s.Visits = s.Sources.Imported+total-s.Visits, total
+	}
 }

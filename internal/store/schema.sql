@@ -12,6 +12,12 @@ CREATE TABLE state (
 ) STRICT;
 INSERT INTO state VALUES (1, 0, 0, 0, 0);
 
+-- One row. Aliases for imported URLs are derived with this key, so that they repeat and yet can't be guessed.
+CREATE TABLE alias_key (
+    id  INTEGER PRIMARY KEY CHECK (id = 1),
+    key TEXT NOT NULL
+) STRICT;
+
 -- Without a rowid, a lookup walks one tree and not two.
 CREATE TABLE links (
     alias      TEXT PRIMARY KEY,

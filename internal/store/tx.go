@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/skiff/skiff/internal/link"
@@ -36,6 +38,17 @@ type Tx struct {
 }
 
 type totals struct{ links, visits int64 }
+
+var errOnlyTried = errors.New("the change was only tried")
+
+// Try runs change in a transaction that is then undone.
+func (s *Store) Try(change func(*Tx) error) error {
+	_, err := s.Update(0, func(tx *Tx) error { return cmp.Or(change(tx), errOnlyTried) })
+	if errors.Is(err, errOnlyTried) {
+		return nil
+	}
+	return err
+}
 
 // Update runs change in a transaction that also records index as applied. If it fails, nothing has changed.
 func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
