@@ -78,7 +78,7 @@ func Run(ctx context.Context, options Options) error {
 			return err
 		}
 	}
-	server := &http.Server{Handler: newFailover(c.nodes), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: newFailover(c.nodes, frozenAfter), ReadHeaderTimeout: 10 * time.Second}
 	defer server.Close()
 	go func() { _ = server.Serve(front) }()
 

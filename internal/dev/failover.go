@@ -1,6 +1,7 @@
 package dev
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net"
@@ -12,43 +13,87 @@ import (
 
 // failover spreads requests over the nodes, and tries the next when one can't answer, as a real balancer would.
 type failover struct {
-	nodes     []*node
-	transport http.RoundTripper
-	turn      atomic.Uint64
+	nodes []*node
+	// A write takes a fresh connection: on a pooled one that has died, nobody can tell whether it arrived.
+	pooled, fresh http.RoundTripper
+	watchdog      watchdog
+	turn          atomic.Uint64
 }
 
-func newFailover(nodes []*node) http.Handler {
+// newFailover gives up on a node that shows no sign of life for as long as patience.
+func newFailover(nodes []*node, patience time.Duration) http.Handler {
+	fresh := &http.Transport{DisableKeepAlives: true}
 	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.RawQuery = "http", r.In.URL.RawQuery
 			r.SetXForwarded()
 		},
-		Transport: &failover{nodes: nodes, transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute}},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+		Transport: &failover{
+			nodes: nodes, pooled: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute}, fresh: fresh,
+			watchdog: watchdog{fresh, patience},
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			if errors.Is(err, errUnanswered) {
+				http.Error(w, errUnanswered.Error(), http.StatusBadGateway)
+				return
+			}
 			http.Error(w, "no node answered", http.StatusBadGateway)
 		},
 	}
 }
 
-func (f *failover) RoundTrip(r *http.Request) (response *http.Response, err error) {
-	isRead := r.Method == http.MethodGet || r.Method == http.MethodHead
+var errUnanswered = errors.New("a node took the request and did not answer; it may have been carried out")
+
+func (f *failover) RoundTrip(r *http.Request) (*http.Response, error) {
+	if (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.Body == nil {
+		return f.read(r)
+	}
+	return f.write(r)
+}
+
+// read asks until a node can serve. If none can, a node's own 503 says more than a 502 would.
+func (f *failover) read(r *http.Request) (refusal *http.Response, err error) {
 	for _, n := range f.order() {
-		if response != nil {
-			_ = response.Body.Close()
+		var response *http.Response
+		if response, err = f.watchdog.send(f.pooled, n, r); err != nil {
+			continue
 		}
-		attempt := r.Clone(r.Context())
-		attempt.URL.Host = n.web
-		if r.Body != nil {
-			attempt.Body = io.NopCloser(r.Body) // A failed dial would close it.
+		if response.StatusCode != http.StatusServiceUnavailable {
+			return response, nil
 		}
-		response, err = f.transport.RoundTrip(attempt)
-		failure, _ := errors.AsType[*net.OpError](err)
-		neverSent := failure != nil && failure.Op == "dial"
-		if !neverSent && (!isRead || err == nil && response.StatusCode != http.StatusServiceUnavailable) {
-			break
+		if err = detach(response); err == nil {
+			refusal = response
 		}
 	}
-	return response, err
+	if refusal != nil {
+		return refusal, nil
+	}
+	return nil, err
+}
+
+// detach takes a body into memory, so that it outlasts its node.
+func detach(response *http.Response) error {
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return err
+}
+
+// write hands the request to one node at most.
+func (f *failover) write(r *http.Request) (response *http.Response, err error) {
+	for _, n := range f.order() {
+		// The kernel accepts for a frozen node, which would carry the request out when it wakes.
+		if err = f.watchdog.probe(r.Context(), n); err != nil {
+			continue
+		}
+		if response, err = f.watchdog.send(f.fresh, n, r); err == nil {
+			return response, nil
+		}
+		if failure, is := errors.AsType[*net.OpError](err); !is || failure.Op != "dial" {
+			return nil, errUnanswered
+		}
+	}
+	return nil, err
 }
 
 // order starts with a different node each time, and puts those that are not ready last.
