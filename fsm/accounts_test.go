@@ -168,3 +168,35 @@ func TestReceiptIsKeptForADay(t *testing.T) {
 	run(r, once, day, fsm.Sweep{Limit: 9})
 	assert.Equal(t, "second", run(r, once, day, asking("second", "other"))[0].Alias)
 }
+
+func TestOnlyAnAdminLiftsARate(t *testing.T) {
+	r := newReplica(t)
+	ada := run(r, once, 0, fsm.AddUser{By: adminKey, User: account.User{Name: "ada", Role: account.Member, Password: "hash"}})
+	session := account.HashSession("token")
+	run(r, once, 0, fsm.SignIn{Session: session, EndsAt: day, User: ada.ID, Password: "hash"})
+	add := func(by account.KeyHash, rate float64) account.Key {
+		return run(r, once, 0, fsm.AddKey{By: by, User: "ada", Key: account.Key{Hash: account.HashKey(account.NewKey()), Rate: rate}}).Key
+	}
+	revoke := func(by account.KeyHash, key account.Key) { run(r, once, 0, fsm.RemoveKey{By: by, ID: key.Hash.ID()}) }
+	ownRate := func() float64 {
+		key := add(session, 0)
+		revoke(session, key)
+		return key.Rate
+	}
+
+	assert.Zero(t, ownRate())
+	for _, revoker := range []account.KeyHash{adminKey, session} {
+		revoke(revoker, add(adminKey, 5))
+		assert.InDelta(t, 5, ownRate(), 0)
+	}
+
+	slow := add(adminKey, 1)
+	revoke(adminKey, add(adminKey, 0))
+	revoke(session, slow)
+	assert.InDelta(t, 1, ownRate(), 0, "a faster key that came and went changes nothing")
+
+	slow = add(adminKey, 1)
+	add(adminKey, 0)
+	revoke(adminKey, slow)
+	assert.Zero(t, ownRate())
+}

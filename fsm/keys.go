@@ -29,11 +29,17 @@ func (c AddKey) apply(a *application) (AddedKey, error) {
 	if err := orRefuse(len(others) < account.MaxKeysPerUser, err, ErrTooManyKeys); err != nil {
 		return AddedKey{}, err
 	}
-	// A new key is no faster than those that an admin has limited.
-	for _, other := range others {
-		if !actor.IsAdmin() && other.Rate != 0 && (c.Key.Rate == 0 || other.Rate < c.Key.Rate) {
-			c.Key.Rate = other.Rate
+	if actor.IsAdmin() {
+		user.KeyRate = c.Key.Rate
+		if err := a.tx.PutUser(user); err != nil {
+			return AddedKey{}, err
 		}
+		return a.addKey(user, c.Key)
+	}
+	// A new key is no faster than those that an admin has limited.
+	c.Key.Rate = user.KeyRate
+	for _, other := range others {
+		c.Key.Rate = account.Slower(c.Key.Rate, other.Rate)
 	}
 	return a.addKey(user, c.Key)
 }
@@ -77,6 +83,12 @@ func (c RemoveKey) apply(a *application) (none struct{}, _ error) {
 	}
 	if !actor.Speaks(key.User) {
 		return none, ErrForbidden
+	}
+	if !actor.IsAdmin() {
+		actor.KeyRate = account.Slower(actor.KeyRate, key.Rate)
+		if err := a.tx.PutUser(actor); err != nil {
+			return none, err
+		}
 	}
 	return none, a.tx.RemoveKey(key)
 }

@@ -22,6 +22,14 @@ type Key struct {
 	CreatedAt link.Time `cbor:"5,keyasint"`
 }
 
+// Slower gives the stricter of two rates, of which 0 is none.
+func Slower(a, b float64) float64 {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
+}
+
 // KeyHash stands for an API key in the log and the database.
 type KeyHash [sha256.Size]byte
 

@@ -58,6 +58,8 @@ type User struct {
 	// Links and Visits are the totals over the links that the user owns.
 	Links  int64 `cbor:"11,keyasint,omitempty"`
 	Visits int64 `cbor:"12,keyasint,omitempty"`
+	// KeyRate bounds the rate of the keys that the user makes, so that revoking a slow key gains nothing. 0 is no bound.
+	KeyRate float64 `cbor:"13,keyasint,omitempty"`
 }
 
 // IsAdmin reports whether the user may do everything.

@@ -90,7 +90,8 @@ CREATE TABLE users (
     made       INTEGER NOT NULL, -- links, on the day made_on
     made_on    INTEGER NOT NULL,
     links      INTEGER NOT NULL DEFAULT 0,
-    visits     INTEGER NOT NULL DEFAULT 0
+    visits     INTEGER NOT NULL DEFAULT 0,
+    key_rate   REAL NOT NULL DEFAULT 0 -- the most that a key of their own making gets; 0: any
 ) STRICT;
 
 -- A removed user whose links are still being passed on, a bounded number at a time.

@@ -6,11 +6,11 @@ import (
 	"github.com/skiff/skiff/internal/account"
 )
 
-const userColumns = `u.id, u.name, u.email, u.password, u.role, u.quota, u.created_at, u.last_login, u.made, u.made_on, u.links, u.visits`
+const userColumns = `u.id, u.name, u.email, u.password, u.role, u.quota, u.created_at, u.last_login, u.made, u.made_on, u.links, u.visits, u.key_rate`
 
 func scanUserAnd(r row, u *account.User, more ...any) error {
 	return r.Scan(append([]any{
-		&u.ID, &u.Name, &u.Email, &u.Password, &u.Role, &u.Quota, &u.CreatedAt, &u.LastLogin, &u.Made, &u.MadeOn, &u.Links, &u.Visits,
+		&u.ID, &u.Name, &u.Email, &u.Password, &u.Role, &u.Quota, &u.CreatedAt, &u.LastLogin, &u.Made, &u.MadeOn, &u.Links, &u.Visits, &u.KeyRate,
 	}, more...)...)
 }
 
@@ -49,8 +49,8 @@ func (tx *Tx) AddUser(u account.User) (account.UserID, error) {
 
 // PutUser stores what may change of a user, but for the totals, which follow the links.
 func (tx *Tx) PutUser(u account.User) error {
-	return tx.exec(`UPDATE users SET email = ?, password = ?, role = ?, quota = ?, last_login = ?, made = ?, made_on = ? WHERE id = ?`,
-		u.Email, u.Password, u.Role, u.Quota, u.LastLogin, u.Made, u.MadeOn, u.ID)
+	return tx.exec(`UPDATE users SET email = ?, password = ?, role = ?, quota = ?, last_login = ?, made = ?, made_on = ?, key_rate = ? WHERE id = ?`,
+		u.Email, u.Password, u.Role, u.Quota, u.LastLogin, u.Made, u.MadeOn, u.KeyRate, u.ID)
 }
 
 // RemoveUser deletes a user with their keys and sign-ins. Their links are the heir's from now on, and PassOn relabels them.
