@@ -166,8 +166,7 @@ func TestFormSentTwiceMakesOneLinkAndAnEditLeavesTheRestAlone(t *testing.T) {
 	alias := n.Shorten("only text")
 	before, err := n.Client().Link(t.Context(), alias)
 	require.NoError(t, err)
-	shown := before.ExpireDate.Format("2006-01-02T15:04")
-	v.change("link/edit?alias="+url.QueryEscape(alias), "original_url=only+text&title=new&expire_date="+shown+"&expired_before="+shown)
+	v.edit("link/edit?alias="+url.QueryEscape(alias), "title", "new")
 	after, err := n.Client().Link(t.Context(), alias)
 	require.NoError(t, err)
 	before.Title = "new"

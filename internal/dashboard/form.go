@@ -87,6 +87,14 @@ func (q *request) text(name string) string { return strings.TrimSpace(q.r.Form.G
 
 func (q *request) checked(name string) bool { return q.r.PostForm.Get(name) != "" }
 
+// typedPassword is nil for an empty field. Its spaces count.
+func (q *request) typedPassword() *string {
+	if typed := q.r.PostForm.Get("password"); typed != "" {
+		return &typed
+	}
+	return nil
+}
+
 func (q *request) list(name string) []string {
 	return slices.DeleteFunc(each(strings.Split(q.text(name), ","), strings.TrimSpace), func(item string) bool { return item == "" })
 }
@@ -119,6 +127,9 @@ func (q *request) instant(name string) (link.Time, error) {
 	instant, err := time.ParseInLocation(typedTime, q.text(name), zone)
 	if err != nil || instant.UTC().Year() > 9999 {
 		return 0, mistake(name, "pick a date and a time")
+	}
+	if instant.Format(typedTime) != q.text(name) {
+		return 0, mistake(name, "the clocks skip that time in your zone; pick another")
 	}
 	return link.At(instant), nil
 }

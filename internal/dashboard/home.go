@@ -57,10 +57,9 @@ func (q *request) showOverview(status int, view homeView) error {
 }
 
 func (q *request) shorten() error {
-	fields, err := q.typedFields(shortener.Detail{})
+	fields, err := q.typedFields()
 	var made shortener.Detail
 	if err == nil {
-		fields.URL = new(q.text("original_url"))
 		made, err = q.Links.Create(q, q.by, q.onceForThisForm(), shortener.Draft{Fields: fields, Alias: q.text("custom_alias")})
 	}
 	if err == nil {

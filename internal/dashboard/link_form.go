@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -39,7 +38,10 @@ func valuesOf(d shortener.Detail) url.Values {
 	rules := d.Rules()
 	values := url.Values{
 		"original_url": {d.URL}, "title": {d.Title}, "tags": {strings.Join(d.Tags, ", ")}, "owner": {d.OwnerName},
-		"allowed_users": {strings.Join(d.AllowedNames, ", ")}, "redirect_status": {strconv.Itoa(rules.RedirectStatus())},
+		"allowed_users": {strings.Join(d.AllowedNames, ", ")},
+	}
+	if status := rules.RedirectStatus(); status != http.StatusFound {
+		values.Set("redirect_status", strconv.Itoa(status))
 	}
 	for name, on := range map[string]bool{"never": d.ExpiresAt == link.Never, "private": rules.Private, "forward_query": rules.ForwardQuery} {
 		if on {
@@ -48,7 +50,6 @@ func valuesOf(d shortener.Detail) url.Values {
 	}
 	if d.ExpiresAt != link.Never {
 		values.Set("expire_date", d.ExpiresAt.UTC().Format(typedTime))
-		values.Set("expired_before", values.Get("expire_date"))
 	}
 	if rules.MaxVisits > 0 {
 		values.Set("max_visits", strconv.FormatInt(rules.MaxVisits, 10))
@@ -56,47 +57,47 @@ func valuesOf(d shortener.Detail) url.Values {
 	return values
 }
 
-// ifChanged leaves out what is as it was, so that an edit of one thing is never refused for another.
-func ifChanged[T comparable](typed, before T) *T {
-	if typed == before {
-		return nil
-	}
-	return &typed
-}
-
-func ifListChanged(typed, before []string) *[]string {
-	if slices.Equal(typed, before) {
-		return nil
-	}
-	return &typed
-}
-
-// typedFields gives what the form changes of a link; for a new one, of the zero Detail.
-func (q *request) typedFields(before shortener.Detail) (f shortener.Fields, err error) {
-	rules := before.Rules()
+// typedFields gives what the visitor has changed in a link's form.
+func (q *request) typedFields() (shortener.Fields, error) {
 	limit, limitErr := q.number("max_visits", 1, 0)
 	status, statusErr := q.number("redirect_status", http.StatusMovedPermanently, http.StatusFound)
-	f = shortener.Fields{
-		URL: ifChanged(q.text("original_url"), strings.TrimSpace(before.URL)), Title: ifChanged(q.text("title"), strings.TrimSpace(before.Title)),
-		Tags: ifListChanged(q.list("tags"), before.Tags), Allowed: ifListChanged(q.list("allowed_users"), before.AllowedNames),
-		Private: ifChanged(q.checked("private"), rules.Private), Password: ifChanged(q.r.PostForm.Get("password"), ""),
-		MaxVisits: ifChanged(limit, rules.MaxVisits), Status: ifChanged(int(status), rules.RedirectStatus()),
-		ForwardQuery: ifChanged(q.checked("forward_query"), rules.ForwardQuery), Owner: ifChanged(cmp.Or(q.text("owner"), before.OwnerName), before.OwnerName),
+	expiry, expiryErr := q.typedExpiry()
+	f := shortener.Fields{
+		URL: ifChanged(q, "original_url", withScheme(q.text("original_url"))), ExpiresAt: expiry,
+		Title: ifChanged(q, "title", q.text("title")), Tags: ifChanged(q, "tags", q.list("tags")),
+		Private: ifChanged(q, "private", q.checked("private")), Allowed: ifChanged(q, "allowed_users", q.list("allowed_users")),
+		MaxVisits: ifChanged(q, "max_visits", limit), Status: ifChanged(q, "redirect_status", int(status)),
+		ForwardQuery: ifChanged(q, "forward_query", q.checked("forward_query")), Password: q.typedPassword(),
+	}
+	if owner := q.text("owner"); owner != "" {
+		f.Owner = ifChanged(q, "owner", owner)
 	}
 	if f.Password == nil && q.checked("no_password") {
 		f.Password = new("")
 	}
-	switch typed := q.text("expire_date"); {
+	return f, cmp.Or(expiryErr, q.checkSharing(), limitErr, statusErr)
+}
+
+// typedExpiry is nil if it stays as it is, or for a new link is the default.
+func (q *request) typedExpiry() (*link.Time, error) {
+	switch {
 	case q.checked("never"):
-		f.ExpiresAt = ifChanged(link.Never, before.ExpiresAt)
-	case typed == "" && before.Alias != "":
-		err = mistake("expire_date", "pick a date, or tick that it never expires")
-	case typed != "" && typed != q.text("expired_before"):
-		var expiry link.Time
-		expiry, err = q.instant("expire_date")
-		f.ExpiresAt = &expiry
+		return ifChanged(q, "never", link.Never), nil
+	case !q.changed("never") && !q.changed("expire_date"):
+		return nil, nil
+	case q.text("expire_date") == "":
+		return nil, mistake("expire_date", "pick a date, or tick that it never expires")
 	}
-	return f, cmp.Or(err, limitErr, statusErr)
+	expiry, err := q.instant("expire_date")
+	return &expiry, err
+}
+
+// checkSharing refuses to guess between a list of users and an unticked box, as one guess would publish the link.
+func (q *request) checkSharing() error {
+	if len(q.list("allowed_users")) > 0 && !q.checked("private") && (q.changed("allowed_users") || q.changed("private")) {
+		return mistake("allowed_users", "only a private link is shared: tick Private, or empty this list")
+	}
+	return nil
 }
 
 type editView struct{ Form linkForm }
@@ -106,7 +107,7 @@ func (q *request) showLinkForm() error {
 	if err != nil {
 		return err
 	}
-	return q.showEdit(found, newForm(valuesOf(found)))
+	return q.showEdit(found, newEditForm(valuesOf(found)))
 }
 
 func (q *request) showEdit(d shortener.Detail, f form) error {
@@ -120,7 +121,7 @@ func (q *request) editLink() error {
 	if err != nil {
 		return err
 	}
-	fields, err := q.typedFields(before)
+	fields, err := q.typedFields()
 	if err == nil {
 		_, err = q.Links.Edit(q, q.by, before.Alias, fields)
 	}

@@ -48,8 +48,8 @@ func (q *request) listUsers(f form) error {
 func (q *request) typedUser() (shortener.UserFields, error) {
 	quota, err := q.number("quota_per_day", 0, account.Unlimited)
 	return shortener.UserFields{
-		Email: new(q.text("email")), Role: ifChanged(account.Role(q.text("role")), ""), Quota: &quota,
-		Password: ifChanged(q.r.PostForm.Get("password"), ""),
+		Email: ifChanged(q, "email", q.text("email")), Role: ifChanged(q, "role", account.Role(q.text("role"))),
+		Quota: ifChanged(q, "quota_per_day", quota), Password: q.typedPassword(),
 	}, err
 }
 
@@ -83,7 +83,7 @@ func (q *request) showUser() error {
 	if user.Quota != account.Unlimited {
 		values.Set("quota_per_day", strconv.FormatInt(user.Quota, 10))
 	}
-	f := newForm(values)
+	f := newEditForm(values)
 	return userPage.show(q, f.status, userEditView{f, viewUser(user)})
 }
 

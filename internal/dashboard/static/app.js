@@ -14,15 +14,16 @@ for (const time of all('time')) {
   time.title = instant.toLocaleString(undefined, { dateStyle: 'full', timeStyle: 'long' });
   time.textContent = instant.toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'date' in time.dataset ? undefined : 'short' });
 }
-for (const { form } of all('input[name=zone]')) {
-  if (!form.zone.value && form.expired_before.value) {
-    const instant = new Date(`${form.expired_before.value}Z`);
+for (const { form } of all('input[name=expire_date]')) {
+  if (!form.zone.value && form.shown_expire_date) {
+    const instant = new Date(`${form.shown_expire_date.value}Z`);
     const local = new Date(instant - instant.getTimezoneOffset() * 60000);
-    form.expire_date.value = form.expired_before.value = local.toISOString().slice(0, 16);
+    form.expire_date.value = form.shown_expire_date.value = local.toISOString().slice(0, 16);
   }
   form.zone.value = zone;
   one('[data-zone]').textContent = zone.replaceAll('_', ' ');
   form.expire_date.addEventListener('input', () => { form.never.checked = false; });
+  form.allowed_users.addEventListener('input', () => { form.private.checked ||= form.allowed_users.value.trim() !== ''; });
 }
 
 const countries = new Intl.DisplayNames('en', { type: 'region' });
