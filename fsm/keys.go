@@ -1,6 +1,8 @@
 package fsm
 
 import (
+	"slices"
+
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/link"
 )
@@ -26,6 +28,9 @@ func (c AddKey) apply(a *application) (AddedKey, error) {
 		return AddedKey{}, err
 	}
 	others, err := a.tx.KeysOf(user.ID)
+	if c.Key.Receipt != "" && slices.ContainsFunc(others, func(other account.Key) bool { return other.Receipt == c.Key.Receipt }) {
+		return AddedKey{}, ErrKeyMade
+	}
 	if err := orRefuse(len(others) < account.MaxKeysPerUser, err, ErrTooManyKeys); err != nil {
 		return AddedKey{}, err
 	}

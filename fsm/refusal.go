@@ -25,6 +25,7 @@ const (
 	ErrLastAdmin     Refusal = 11
 	ErrOwnAccount    Refusal = 12
 	ErrTooManyKeys   Refusal = 13
+	ErrKeyMade       Refusal = 14
 )
 
 var refusalTexts = map[Refusal]string{
@@ -41,6 +42,7 @@ var refusalTexts = map[Refusal]string{
 	ErrLastAdmin:     "the last admin must stay one; make another first",
 	ErrOwnAccount:    "admins can't remove themselves, as their links would have no heir; ask another admin",
 	ErrTooManyKeys:   fmt.Sprintf("a user may have %d keys; revoke one first", account.MaxKeysPerUser),
+	ErrKeyMade:       "that request has already made its key",
 }
 
 func (r Refusal) Error() string { return refusalTexts[r] }

@@ -16,6 +16,8 @@ type SignIn struct {
 	// One of these is set.
 	Key      *account.KeyHash  `cbor:"4,keyasint,omitempty"`
 	Password link.PasswordHash `cbor:"5,keyasint,omitempty"`
+	// Replaces is the session that the browser had, if any. It ends, as nobody could sign out of it any more.
+	Replaces account.KeyHash `cbor:"6,keyasint,omitzero"`
 }
 
 func (SignIn) kind() kind { return kindSignIn }
@@ -34,6 +36,9 @@ func (c SignIn) apply(a *application) (none struct{}, _ error) {
 	}
 	user.LastLogin = a.now
 	if err := a.tx.PutUser(user); err != nil {
+		return none, err
+	}
+	if err := a.tx.RemoveSession(c.Replaces); err != nil {
 		return none, err
 	}
 	return none, a.tx.AddSession(c.Session, c.User, c.Key, c.EndsAt, maxSessions)

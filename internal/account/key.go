@@ -20,6 +20,8 @@ type Key struct {
 	// Rate is the requests a second that each node takes from it; 0 means any number.
 	Rate      float64   `cbor:"4,keyasint,omitempty"`
 	CreatedAt link.Time `cbor:"5,keyasint"`
+	// Receipt, unless it is empty, stands for the request that made the key, a repeat of which makes no other.
+	Receipt string `cbor:"6,keyasint,omitempty"`
 }
 
 // Slower gives the stricter of two rates, of which 0 is none.

@@ -103,8 +103,10 @@ func CheckName(name string) error {
 		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && !strings.ContainsRune("-_.@+", r)
 	}
 	switch {
+	case name == "":
+		return fmt.Errorf("%w name: a user needs a name", link.ErrInvalid)
 	case strings.Trim(name, ".") == "":
-		return fmt.Errorf("%w name: it is empty, or only dots", link.ErrInvalid)
+		return fmt.Errorf("%w name: it needs more than dots", link.ErrInvalid)
 	case utf8.RuneCountInString(name) > maxNameLength:
 		return fmt.Errorf("%w name: it is longer than the limit of %d characters", link.ErrInvalid, maxNameLength)
 	case strings.ContainsFunc(name, isForeign):

@@ -142,12 +142,9 @@ func (d *dashboard) serve(w http.ResponseWriter, r *http.Request, who audience, 
 	if err == nil {
 		err = serve(q)
 	}
-	switch {
-	case errors.Is(err, shortener.ErrUnauthorized) && r.Method == http.MethodGet && r.URL.RequestURI() != "/-/":
-		q.goTo("/-/sign-in", "next", r.URL.RequestURI())
-	case errors.Is(err, shortener.ErrUnauthorized):
-		q.goTo("/-/sign-in")
-	case err != nil:
+	if errors.Is(err, shortener.ErrUnauthorized) {
+		q.askToSignIn()
+	} else if err != nil {
 		q.showFailure(err)
 	}
 }

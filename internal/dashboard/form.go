@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -24,16 +25,27 @@ type form struct {
 
 func newForm(values url.Values) form { return form{Values: values, status: http.StatusOK} }
 
+// adminFields are in the forms of admins only.
+var adminFields = []string{"owner", "user", "rate_per_second"}
+
 // refused gives the form back with its mistake, unless the visitor has to sign in again. Fields are those that it has.
 func (q *request) refused(err error, fields ...string) (form, error) {
 	if errors.Is(err, shortener.ErrUnauthorized) {
 		return form{}, err
 	}
 	p := q.explain(err)
-	f := form{Values: q.r.PostForm, Mistake: sentence(p), status: p.Status}
-	if slices.Contains(fields, p.Field) {
+	f := form{Values: q.r.PostForm, status: p.Status}
+	switch isForAdmins := slices.Contains(adminFields, p.Field) && !q.by.IsAdmin(); {
+	case isForAdmins:
+		p.Cause = "only admins may choose an owner, a user or a rate"
+	case slices.Contains(fields, p.Field):
 		f.Blamed = p.Field
+		// Its place already shows what is meant.
+		if _, reason, found := strings.Cut(p.Cause, ": "); found && strings.HasPrefix(p.Cause, link.ErrInvalid.Error()) {
+			p.Cause = reason
+		}
 	}
+	f.Mistake = sentence(p)
 	return f, nil
 }
 
@@ -43,6 +55,7 @@ type field struct {
 	Value, Mistake          string
 	Autocomplete            string
 	Choices                 []choice
+	Focused                 bool
 }
 
 type choice struct{ Value, Label string }
@@ -66,6 +79,12 @@ func (f form) Secret(name, autocomplete, label, hint string) field {
 // Completed lets the browser fill the input in.
 func (f field) Completed(autocomplete string) field {
 	f.Autocomplete = autocomplete
+	return f
+}
+
+// FocusedIf puts the cursor in the input.
+func (f field) FocusedIf(focused bool) field {
+	f.Focused = focused
 	return f
 }
 
@@ -97,6 +116,23 @@ func (q *request) typedPassword() *string {
 
 func (q *request) list(name string) []string {
 	return slices.DeleteFunc(each(strings.Split(q.text(name), ","), strings.TrimSpace), func(item string) bool { return item == "" })
+}
+
+// onceForThisForm names one sending of a form, so that a repeat makes nothing more. It takes in what was typed, because
+// a form that comes back by the browser's history is filled in anew.
+func (q *request) onceForThisForm() string {
+	if q.text("once") == "" {
+		return ""
+	}
+	return q.r.PostForm.Encode()
+}
+
+// nextOnce is for the form of the answer. After a 503 the thing may have been made, so the same form must find it again.
+func (q *request) nextOnce(status int) string {
+	if status == http.StatusServiceUnavailable {
+		return q.text("once")
+	}
+	return rand.Text()
 }
 
 func mistake(name, reason string) error {

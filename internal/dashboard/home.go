@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"crypto/rand"
 	"net/http"
 
 	"github.com/skiff/skiff/internal/account"
@@ -49,10 +48,7 @@ func (q *request) showOverview(status int, view homeView) error {
 	}
 	view.Links, view.Visits, view.Quota = o.Links, o.Visits, quotaOf(q.by.User, o.Made)
 	view.MostVisited, view.Newest = each(o.MostVisited, q.view), each(o.Newest, q.view)
-	// After a 503 the link may have been made, so the same form must find it again.
-	if view.Once = q.text("once"); status != http.StatusServiceUnavailable {
-		view.Once = rand.Text()
-	}
+	view.Once = q.nextOnce(status)
 	return homePage.show(q, status, view)
 }
 
@@ -71,12 +67,4 @@ func (q *request) shorten() error {
 		return err
 	}
 	return q.showOverview(f.status, homeView{Form: q.newLinkForm(f)})
-}
-
-// onceForThisForm takes in what was typed, because a form that comes back by the browser's history is filled in anew.
-func (q *request) onceForThisForm() string {
-	if q.text("once") == "" {
-		return ""
-	}
-	return q.r.PostForm.Encode()
 }

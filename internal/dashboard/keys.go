@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -12,7 +13,9 @@ import (
 var keysPage = newPage[keysView]("keys", "keys")
 
 type keysView struct {
-	Form  form
+	Form form
+	// Once makes a form that is sent twice give one key.
+	Once  string
 	Keys  []shortener.Key
 	More  string
 	Quota quotaView
@@ -30,6 +33,7 @@ func (q *request) listKeys(view keysView) error {
 	if view.Keys, view.Quota = keys, quotaOf(q.by.User, q.by.MadeToday(link.At(time.Now()))); next != "" {
 		view.More = address("/-/keys", "cursor", next)
 	}
+	view.Once = q.nextOnce(view.Form.status)
 	return keysPage.show(q, view.Form.status, view)
 }
 
@@ -37,16 +41,20 @@ func (q *request) listKeys(view keysView) error {
 func (q *request) addKey() (err error) {
 	var rate float64
 	if typed := q.text("rate_per_second"); typed != "" {
-		if rate, err = strconv.ParseFloat(typed, 64); err != nil {
-			err = mistake("rate_per_second", "write a number, or leave it empty")
+		if rate, err = strconv.ParseFloat(typed, 64); err != nil || rate <= 0 {
+			err = mistake("rate_per_second", "write a number above 0, or leave it empty")
 		}
 	}
 	var made shortener.Key
 	if err == nil {
-		made, err = q.Links.AddKey(q, q.by, q.text("user"), q.text("name"), rate)
+		made, err = q.Links.AddKeyOnce(q, q.by, q.onceForThisForm(), q.text("user"), q.text("name"), rate)
 	}
 	if err == nil {
 		return q.listKeys(keysView{Form: form{status: http.StatusCreated}, Made: &made})
+	}
+	if errors.Is(err, shortener.ErrKeyMade) {
+		q.goTo("/-/keys", "done", "repeated")
+		return nil
 	}
 	f, err := q.refused(err, "name", "user", "rate_per_second")
 	if err != nil {
@@ -59,7 +67,8 @@ func (q *request) revokeKey() error {
 	if !q.isConfirmed() {
 		return q.ask(question{
 			Title: "Revoke this key?", Button: "Revoke the key", Items: []string{q.text("id") + " " + q.text("name")}, Back: "/-/keys",
-			Text: "Programs that use it stop working at once, and whoever signed in with it is signed out.",
+			Text: "Programs that use it stop working at once, and whoever signed in with it is signed out. " +
+				"A password that was set with it, and keys that were made with it, stay valid.",
 		})
 	}
 	err := q.Links.RemoveKey(q, q.by, q.text("id"))

@@ -51,24 +51,18 @@ type frame[T any] struct {
 	Section string
 	// Paused means that there is no quorum.
 	Paused  bool
-	Notice  string
+	Notice  notice
 	Content T
 }
 
-// notices say what a change has done. Only their names travel in an address, so nobody can make up a message.
-var notices = map[string]string{
-	"saved": "Your changes are saved.", "renewed": "The link is renewed.", "deleted": "Deleted.", "revoked": "The key is revoked.",
-	"added": "The user is added.", "removed": "The user is removed, and their links are now yours.",
-	"password": "Your password is changed, and you are signed out everywhere else.", "signed-out": "You are signed out.",
-	"unpicked": "Nothing was deleted: first tick the links that should go.",
-}
-
 func (p page[T]) show(q *request, status int, content T) error {
+	shown := frame[T]{User: q.by.User, Section: p.section, Paused: !q.Cluster.HasLeader(), Content: content}
+	// Above a refusal, a notice would contradict it.
+	if status < http.StatusBadRequest {
+		shown.Notice = notices[q.r.URL.Query().Get("done")]
+	}
 	var html bytes.Buffer
-	err := p.template.Execute(&html, frame[T]{
-		User: q.by.User, Section: p.section, Paused: !q.Cluster.HasLeader(), Notice: notices[q.r.URL.Query().Get("done")], Content: content,
-	})
-	if err != nil {
+	if err := p.template.Execute(&html, shown); err != nil {
 		return err
 	}
 	q.w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -103,15 +97,15 @@ func (q *request) explain(err error) problem.Problem {
 	p := problem.Of(err, q.Logger)
 	p.SetHeaders(q.w.Header())
 	q.w.Header().Del("WWW-Authenticate") // The dashboard takes no key in a header.
+	if p.Field == "cursor" {
+		p.Cause = "this address is damaged, and names no page of the list; open the list again from the menu"
+	}
 	return p
 }
 
-// sentence words a cause for a page, where its place already shows which field is meant.
+// sentence words a cause for a page.
 func sentence(p problem.Problem) string {
 	cause := p.Cause
-	if _, reason, found := strings.Cut(cause, ": "); found && strings.HasPrefix(cause, link.ErrInvalid.Error()) {
-		cause = reason
-	}
 	if p.Status == http.StatusServiceUnavailable {
 		cause += ". Try again in a moment"
 	}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -16,16 +17,40 @@ var (
 	accountPage = newPage[accountView]("account", "account")
 )
 
+// formPages has the page to go back to, for the actions that have none at their own address.
+var formPages = map[string]string{
+	"/-/links/delete": "/-/links", "/-/link/renew": "/-/links", "/-/keys/revoke": "/-/keys", "/-/user/remove": "/-/users",
+}
+
+// askToSignIn says why, and leads back afterwards.
+func (q *request) askToSignIn() {
+	next, why := cmp.Or(formPages[q.r.URL.Path], q.r.URL.RequestURI()), ""
+	if next == "/-/" {
+		next = ""
+	}
+	if q.r.Method == http.MethodPost {
+		why = "unsent"
+	} else if q.Front.Session(q.r) != "" {
+		why = "ended"
+	}
+	q.goTo("/-/sign-in", "next", next, "done", why)
+}
+
 func (q *request) showSignIn() error { return signInPage.show(q, http.StatusOK, newForm(q.r.Form)) }
 
 func (q *request) signIn() (err error) {
 	var token string
 	blamed, client := "password", q.Front.Client(q.r)
-	if key := q.text("key"); key != "" {
+	switch key, name := q.text("key"), q.text("name"); {
+	case key != "":
 		blamed = "key"
-		token, err = q.Links.SignInWithKey(q, key, client)
-	} else {
-		token, err = q.Links.SignIn(q, q.text("name"), q.r.PostForm.Get("password"), client)
+		token, err = q.Links.SignInWithKey(q, q.by, key, client)
+	case q.r.PostForm.Has("key"):
+		blamed, err = "key", mistake("key", "paste a key, or sign in with your name above")
+	case name == "":
+		blamed, err = "name", mistake("name", "type your name, or sign in with a key below")
+	default:
+		token, err = q.Links.SignIn(q, q.by, name, q.r.PostForm.Get("password"), client)
 	}
 	switch {
 	case err == nil:

@@ -1,12 +1,14 @@
 package dashboard
 
 import (
+	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/problem"
 	"github.com/skiff/skiff/internal/shortener"
 )
 
@@ -14,6 +16,9 @@ var (
 	usersPage  = newPage[usersView]("users", "users")
 	userPage   = newPage[userEditView]("user", "users")
 	userFields = []string{"name", "email", "role", "quota_per_day", "password"}
+
+	// The account's page asks for the current password, and keeps the visitor signed in.
+	errOwnPassword = problem.New(http.StatusForbidden, "nothing was saved: to change your own password, click your name above")
 )
 
 type userView struct {
@@ -93,10 +98,19 @@ func (q *request) editUser() error {
 		return err
 	}
 	fields, err := q.typedUser()
-	if err == nil {
-		_, err = q.Links.EditUser(q, q.by, user.Name, fields)
+	isOwn := user.ID == q.by.ID
+	if isOwn && fields.Password != nil {
+		return errOwnPassword
 	}
+	var edited account.User
 	if err == nil {
+		edited, err = q.Links.EditUser(q, q.by, user.Name, fields)
+	}
+	switch {
+	case err == nil && isOwn && !edited.IsAdmin():
+		q.goTo("/-/", "done", "demoted")
+		return nil
+	case err == nil:
 		q.goTo("/-/users", "done", "saved")
 		return nil
 	}

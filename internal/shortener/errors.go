@@ -15,6 +15,9 @@ const (
 	ErrForbidden    = fsm.ErrForbidden
 )
 
+// ErrKeyMade refuses the repeat of a request for a key, whose secret nobody has kept.
+const ErrKeyMade = fsm.ErrKeyMade
+
 var (
 	// ErrPrivate refuses a visitor who may not open a private link.
 	ErrPrivate = errors.New("this link is private")

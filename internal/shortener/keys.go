@@ -3,6 +3,7 @@ package shortener
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"math"
 
 	"github.com/skiff/skiff/cluster"
@@ -40,6 +41,11 @@ type Key struct {
 
 // AddKey makes a key for a user, or else for the caller.
 func (s *Service) AddKey(ctx context.Context, by Caller, user, name string, rate float64) (Key, error) {
+	return s.AddKeyOnce(ctx, by, "", user, name, rate)
+}
+
+// AddKeyOnce is AddKey for a request that has a name. While its key lasts, a repeat gets ErrKeyMade, on any node.
+func (s *Service) AddKeyOnce(ctx context.Context, by Caller, request, user, name string, rate float64) (Key, error) {
 	if user = cmp.Or(account.StoredName(user), by.Name); !by.IsAdmin() && user != by.Name {
 		return Key{}, FieldError{"user", ErrForbidden}
 	}
@@ -50,8 +56,11 @@ func (s *Service) AddKey(ctx context.Context, by Caller, user, name string, rate
 		return Key{}, invalid("rate_per_second", "rate: write %v to %.0f, or leave it out", minRate, maxRate)
 	}
 	secret := account.NewKey()
-	added, err := submit(ctx, s, cluster.Edit,
-		fsm.AddKey{By: by.Credential, User: user, Key: account.Key{Hash: account.HashKey(secret), Name: name, Rate: rate}})
+	key := account.Key{Hash: account.HashKey(secret), Name: name, Rate: rate}
+	if request != "" {
+		key.Receipt = hex.EncodeToString(receiptFor(by.ID, request, nil).ID)
+	}
+	added, err := submit(ctx, s, cluster.Edit, fsm.AddKey{By: by.Credential, User: user, Key: key})
 	return Key{added.Key, added.User, secret}, blame("user", fsm.ErrNoUser, blame("rate_per_second", ErrForbidden, err))
 }
 

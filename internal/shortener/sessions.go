@@ -19,8 +19,9 @@ const SessionLifetime = 30 * 24 * time.Hour
 
 var wrongKeyLimit = throttle.Limit{Burst: 10, PerSecond: 1.0 / 10}
 
-// SignIn gives the token of a new session. An unknown name is refused like a wrong password, and as slowly.
-func (s *Service) SignIn(ctx context.Context, name, typed, client string) (token string, err error) {
+// SignIn gives the token of a new session, and ends the caller's, if they have one. An unknown name is refused like a wrong
+// password, and as slowly.
+func (s *Service) SignIn(ctx context.Context, by Caller, name, typed, client string) (token string, err error) {
 	if name = account.StoredName(name); account.CheckName(name) != nil {
 		name = ""
 	}
@@ -34,15 +35,15 @@ func (s *Service) SignIn(ctx context.Context, name, typed, client string) (token
 	if err != nil {
 		return "", err
 	}
-	return s.startSession(ctx, fsm.SignIn{User: user.ID, Password: user.Password})
+	return s.startSession(ctx, fsm.SignIn{User: user.ID, Password: user.Password, Replaces: by.Credential})
 }
 
 func (s *Service) checkPassword(ctx context.Context, name string, hash link.PasswordHash, typed, client string) error {
 	return s.passwords.Check(ctx, hash, password.Guess{Subject: "user " + name, Client: client, Text: typed})
 }
 
-// SignInWithKey gives the token of a new session, which ends with the key.
-func (s *Service) SignInWithKey(ctx context.Context, key, client string) (token string, err error) {
+// SignInWithKey is SignIn for a session that ends with the key.
+func (s *Service) SignInWithKey(ctx context.Context, by Caller, key, client string) (token string, err error) {
 	if err := s.wrongKeys.Peek(client, wrongKeyLimit); err != nil {
 		return "", err
 	}
@@ -53,7 +54,7 @@ func (s *Service) SignInWithKey(ctx context.Context, key, client string) (token 
 	if err != nil {
 		return "", err
 	}
-	return s.startSession(ctx, fsm.SignIn{User: actor.ID, Key: &actor.Credential})
+	return s.startSession(ctx, fsm.SignIn{User: actor.ID, Key: &actor.Credential, Replaces: by.Credential})
 }
 
 func (s *Service) startSession(ctx context.Context, signIn fsm.SignIn) (token string, err error) {

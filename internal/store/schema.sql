@@ -105,7 +105,8 @@ CREATE TABLE keys (
     user       INTEGER NOT NULL,
     name       TEXT NOT NULL,
     rate       REAL NOT NULL, -- 0: any
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    receipt    TEXT NOT NULL -- of the request that made it; empty: none
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX keys_by_user ON keys (user, created_at);
 
