@@ -47,8 +47,11 @@ func viewCluster(status client.ClusterStatus) clusterView {
 	for _, node := range status.Nodes {
 		shown := nodeView{NodeStatus: node, Role: node.Role(status.Leader), State: node.State(), Lag: int64(furthest - node.AppliedIndex), HitRatio: "–"}
 		switch {
-		case !node.Reachable || node.Halted:
-			shown.Mood = bad
+		case !takesPart(node):
+			// It follows nobody, but still counts towards the majority.
+			if shown.Mood = bad; node.Voter {
+				shown.Role = "voter"
+			}
 		case !node.Ready || node.Joining || node.Problem != "":
 			shown.Mood = shaky
 		default:
@@ -61,7 +64,9 @@ func viewCluster(status client.ClusterStatus) clusterView {
 			view.Summary, view.Mood = "Not all nodes are well, but the cluster has a leader.", shaky
 		}
 	}
-	if status.Leader == "" {
+	if status.Leader == "" && canElect(status) {
+		view.Summary, view.Mood = "The nodes are electing a leader.", shaky
+	} else if status.Leader == "" {
 		view.Summary, view.Mood = "There is no leader. Changes wait for a majority of the voters.", bad
 	}
 	return view

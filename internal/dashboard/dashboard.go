@@ -58,6 +58,7 @@ type Config struct {
 type dashboard struct {
 	Config
 	origins *http.CrossOriginProtection
+	quorum  quorumWatch
 	// importing admits one upload at a time, as each takes tens of megabytes.
 	importing sync.Mutex
 }
@@ -73,7 +74,7 @@ const (
 
 // New returns the handler of /-/ and all below it.
 func New(config Config) http.Handler {
-	d := &dashboard{Config: config, origins: http.NewCrossOriginProtection()}
+	d := &dashboard{Config: config, origins: http.NewCrossOriginProtection(), quorum: quorumWatch{cluster: config.Cluster}}
 	mux := http.NewServeMux()
 	// An alias or a name is always a parameter, as a browser would tidy up the slashes and dots of a path.
 	for _, route := range []struct {

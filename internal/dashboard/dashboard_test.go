@@ -197,3 +197,12 @@ func TestWithoutAQuorumPagesShowWhatTheyCan(t *testing.T) {
 	assert.Contains(t, reply.Body, "Signed out in this browser only")
 	assert.Equal(t, "skiff=", cookieOf(header))
 }
+
+func TestListShowsTheExpiryAndTheLinksPageTheWholeTarget(t *testing.T) {
+	n := testcluster.Start(t, 1).Nodes[0]
+	v, target := signIn(t, n, "key="+admin), "https://example.com/"+strings.Repeat("long", 500)
+	v.edit("", "original_url", target, "custom_alias", "a", "expire_date", "2090-01-01T00:00")
+	v.edit("", "original_url", target, "never", "on")
+	assert.Regexp(t, `(?s)Never expires.*Expires <time datetime="2090-01-01T`, v.get("links").Body)
+	assert.Contains(t, v.get("link?alias=a").Body, ">"+target+"<")
+}

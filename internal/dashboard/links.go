@@ -3,6 +3,7 @@ package dashboard
 import (
 	"errors"
 	"net/http"
+	"net/url"
 
 	"github.com/skiff/skiff/internal/problem"
 	"github.com/skiff/skiff/internal/shortener"
@@ -28,9 +29,6 @@ type linksView struct {
 func (q *request) showLinks() error {
 	view := linksView{Text: q.text("q"), Tag: q.text("tag")}
 	query := shortener.Query{Text: q.Links.AliasIn(view.Text, q.by.Host), Tag: view.Tag, Limit: linksPerPage, Cursor: q.text("cursor")}
-	if query.Cursor != "" {
-		view.Newest = address("/-/links", "q", view.Text, "tag", view.Tag)
-	}
 	for range searchRounds {
 		page, err := q.Links.List(q.by, query)
 		if err != nil {
@@ -40,11 +38,23 @@ func (q *request) showLinks() error {
 			break
 		}
 	}
-	if query.Cursor != "" {
-		view.Older = address("/-/links", "q", view.Text, "tag", view.Tag, "cursor", query.Cursor)
-		view.Unfinished = len(view.Links) < linksPerPage
-	}
+	view.addPages(q.r.Form, query.Cursor)
 	return linksPage.show(q, http.StatusOK, view)
+}
+
+// addPages links to the pages around this one. A search that has found nothing yet says so in the next one's address,
+// which is then still its first page.
+func (v *linksView) addPages(asked url.Values, next string) {
+	fruitless := ""
+	if asked.Get("cursor") != "" && !asked.Has("fruitless") {
+		v.Newest = address("/-/links", "q", v.Text, "tag", v.Tag)
+	} else if len(v.Links) == 0 {
+		fruitless = "yes"
+	}
+	if next != "" {
+		v.Older = address("/-/links", "q", v.Text, "tag", v.Tag, "cursor", next, "fruitless", fruitless)
+		v.Unfinished = len(v.Links) < linksPerPage
+	}
 }
 
 func (q *request) deleteLinks() error {

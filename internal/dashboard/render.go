@@ -56,7 +56,7 @@ type frame[T any] struct {
 }
 
 func (p page[T]) show(q *request, status int, content T) error {
-	shown := frame[T]{User: q.by.User, Section: p.section, Paused: !q.Cluster.HasLeader(), Content: content}
+	shown := frame[T]{User: q.by.User, Section: p.section, Paused: q.quorum.paused(q), Content: content}
 	// Above a refusal, a notice would contradict it.
 	if status < http.StatusBadRequest {
 		shown.Notice = notices[q.r.URL.Query().Get("done")]
