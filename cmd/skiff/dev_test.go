@@ -89,9 +89,12 @@ func TestDev(t *testing.T) {
 
 	leader, err := strconv.Atoi(printed[3])
 	require.NoError(t, err)
+	require.NoError(t, syscall.Kill(leader, syscall.SIGSTOP))
+	requireRedirect(http.StatusFound)
 	require.NoError(t, syscall.Kill(leader, syscall.SIGKILL))
 	requireRedirect(http.StatusFound)
-	d.await(`node\d has died[\s\S]+is the leader now`)
+	d.await(`node\d has died`)
+	d.await(`is the leader now`)
 	assert.Contains(t, s.succeed("cluster", "status"), "unreachable")
 	_, err = io.WriteString(d.keyboard, "\n")
 	require.NoError(t, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/skiff/skiff/internal/notify"
@@ -26,11 +27,8 @@ type watchdog struct {
 func (w watchdog) probe(ctx context.Context, n *node) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, w.patience, errFrozen)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodHead, "http://"+n.web+"/-/healthy", nil)
-	if err != nil {
-		return err
-	}
-	response, err := w.probes.RoundTrip(request)
+	request := http.Request{Method: http.MethodHead, URL: &url.URL{Scheme: "http", Host: n.web, Path: "/-/healthy"}, Header: http.Header{}}
+	response, err := w.probes.RoundTrip(request.WithContext(ctx))
 	if err == nil {
 		return response.Body.Close()
 	}
