@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -139,6 +141,9 @@ func TestFullPages(t *testing.T) {
 	b.inspect("links-full")
 	b.press("Older")
 	assert.Equal(t, 10, b.count(".links li"))
+	b.leave(chromedp.Click(chromedp.CSS(".links li:first-child .short")))
+	assert.Contains(t, b.text(".target"), strings.Repeat("long", 300))
+	b.inspect("link-long")
 	b.press("API")
 	assert.Contains(t, b.text("#link_create"), "/api/v1/links")
 	b.do(chromedp.Click(chromedp.CSS("#link_create summary")))
@@ -154,6 +159,9 @@ func TestUsersKeysAndProtectedLinks(t *testing.T) {
 	defer site.Close()
 	b := openBrowser(t, n)
 	b.signIn(admin)
+	b.do(chromedp.Click(chromedp.CSS("summary")))
+	b.fill("allowed_users", "ada")
+	assert.Equal(t, 1, b.count("#private:checked"))
 	b.press("Users")
 	b.fill("name", "ada", "password", password, "quota_per_day", "many")
 	b.press("Add the user")
@@ -204,6 +212,43 @@ func TestUsersKeysAndProtectedLinks(t *testing.T) {
 	b.press("Remove")
 	b.press("Remove the user")
 	assert.Equal(t, 1, b.count("tbody tr"))
+}
+
+func TestImportPage(t *testing.T) {
+	n := testcluster.Start(t, 1).Nodes[0]
+	n.AddUser(client.NewUser{Name: "ada"})
+	n.MakeLink(admin, client.NewLink{CustomAlias: "taken"})
+	b := openBrowser(t, n)
+	choose := func(content string) {
+		path := filepath.Join(t.TempDir(), "links.csv")
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+		b.do(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{path}))
+	}
+	b.signIn(admin)
+	b.press("Links")
+	b.press("Import")
+	b.inspect("import")
+
+	choose(strings.Repeat("x", 64<<20+1))
+	assert.Contains(t, evaluate[string](b, `document.getElementById('file').validationMessage`), "limit of 64 MiB")
+	choose(ambiguousFile)
+	b.press("Import")
+	assert.Contains(t, b.text("#file-mistake"), "the day or the month")
+	assert.Empty(t, b.value("#zone"))
+	b.inspect("import-mistake")
+
+	file := mixedFile + "long,https://example.com/" + strings.Repeat("long", 200) + ",2001-01-01\n"
+	choose(file)
+	b.press("Try without storing")
+	assert.Equal(t, http.StatusNotFound, n.Visit("good").Status)
+	b.inspect("import-tried")
+	choose(file)
+	b.fill("owner", "ada")
+	b.press("Import")
+	assert.Equal(t, 5, b.count("#rejects li"))
+	assert.Equal(t, "ada", linkOf(t, n, "good").Owner)
+	b.do(chromedp.Click(chromedp.CSS("details.card summary")))
+	b.inspect("import-done")
 }
 
 func TestClusterPageShowsTheClusterHeal(t *testing.T) {

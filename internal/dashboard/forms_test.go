@@ -90,7 +90,7 @@ func TestStaleLinkFormUndoesNothing(t *testing.T) {
 		stale, before := v.get(path), linkOf(t, n, "a")
 		v.edit(path, meanwhile...)
 		want := linkOf(t, n, "a")
-		require.NotEqual(t, before, want)
+		require.NotEqual(t, want, before)
 
 		// The form must also remember what it showed through a refusal.
 		refused, _ := v.post(path, filledIn(t, stale, "title", strings.Repeat("x", 513)))

@@ -32,9 +32,9 @@ var (
 	importPage = newPage[importView]("import", "links")
 
 	errUploadTooLarge = problem.Problem{
-		Status: http.StatusRequestEntityTooLarge, Field: "file", Cause: "the file is larger than the limit of 64 MiB; `skiff import` takes any size",
+		Status: http.StatusRequestEntityTooLarge, Field: "file", Cause: "the file is larger than the limit of 64 MiB; the command skiff import takes any size",
 	}
-	errManyPasswords = errors.New("an upload may have 200 passwords; `skiff import` takes any number")
+	errManyPasswords = errors.New("an upload may have 200 passwords; the command skiff import takes any number")
 	errImportRunning = problem.Problem{Status: http.StatusServiceUnavailable, Cause: "this node is busy with another upload", RetryAfter: 5}
 )
 
@@ -45,6 +45,9 @@ type importView struct {
 	DryRun         bool
 	Rejects, Links [][]string
 }
+
+// MaxBytes lets the page refuse a file before it is sent.
+func (importView) MaxBytes() int64 { return maxUploadBytes }
 
 func (q *request) showImport() error { return importPage.show(q, http.StatusOK, importView{}) }
 
@@ -73,15 +76,17 @@ func (q *request) importFile() error {
 
 // receive takes in the whole form, whose options come after its file. That waits on disk, without a name.
 func (q *request) receive(file *os.File) error {
-	if q.r.ContentLength > maxUploadBytes {
+	const maxBodyBytes = maxUploadBytes + maxOptions*maxOptionBytes
+	if q.r.ContentLength > maxBodyBytes {
 		return errUploadTooLarge
 	}
-	q.r.Body = http.MaxBytesReader(q.w, q.r.Body, maxUploadBytes)
+	q.r.Body = http.MaxBytesReader(q.w, q.r.Body, maxBodyBytes)
+	var size int64
 	parts, err := q.r.MultipartReader()
 	for count := 0; err == nil && count < maxOptions; count++ {
 		var part *multipart.Part
 		if part, err = parts.NextPart(); err == nil && part.FormName() == "file" {
-			_, err = io.Copy(file, part)
+			size, err = io.Copy(file, part)
 		} else if err == nil {
 			var value []byte
 			value, err = io.ReadAll(io.LimitReader(part, maxOptionBytes))
@@ -89,7 +94,7 @@ func (q *request) receive(file *os.File) error {
 		}
 	}
 	q.r.Form = q.r.PostForm
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || size > maxUploadBytes {
 		return errUploadTooLarge
 	} else if err != io.EOF { //nolint:errorlint // A wrapped one means that the form was cut off.
 		return errBadForm

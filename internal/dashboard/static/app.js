@@ -26,6 +26,15 @@ for (const { form } of all('input[name=expire_date]')) {
   form.allowed_users.addEventListener('input', () => { form.private.checked ||= form.allowed_users.value.trim() !== ''; });
 }
 
+// A browser that is cut off in the middle of an upload may never show the refusal.
+for (const input of all('[data-max-bytes]')) {
+  input.addEventListener('change', () => {
+    const limit = Number(input.dataset.maxBytes);
+    input.setCustomValidity(input.files[0]?.size > limit ? `The file is larger than the limit of ${limit / 2 ** 20} MiB.` : '');
+    input.reportValidity();
+  });
+}
+
 const countries = new Intl.DisplayNames('en', { type: 'region' });
 for (const name of all('[data-country]')) {
   if (/^[A-Z]{2}$/.test(name.textContent)) name.textContent = countries.of(name.textContent);
