@@ -49,7 +49,7 @@ by an export that has arrived whole.`,
 func export(command *cobra.Command, cluster *client.Client, path string, format client.ExportFormat, owner string) error {
 	if path == "" || path == "-" {
 		if err := cluster.Export(command.Context(), command.OutOrStdout(), format, owner); err != nil {
-			return fmt.Errorf("the export is not whole: %w", err)
+			return fmt.Errorf("the export did not finish: %w", err)
 		}
 		return nil
 	}

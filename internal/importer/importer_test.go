@@ -56,12 +56,14 @@ func loadFrom(t *testing.T, file io.Reader, options importer.Options) (o outcome
 	options.Hash = func(_ context.Context, password string) (link.PasswordHash, error) {
 		return link.PasswordHash("hash of " + password), nil
 	}
+	var rejects []byte
 	options.Rejects = func(cells []string) error {
-		o.rejects += string(sheet.AppendRow(nil, cells...))
+		rejects = sheet.AppendRow(rejects, cells...)
 		return nil
 	}
 	o.links = map[string]client.ImportLink{}
 	o.summary, o.err = importer.Run(t.Context(), &recorder{links: o.links}, file, options)
+	o.rejects = string(rejects)
 	require.Equal(t, o.summary.Rejected() == 0, o.rejects == "")
 	return o
 }

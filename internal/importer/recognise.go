@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ func (p *parser) findLayout(l line) error {
 	for _, separator := range string(separator) + separators {
 		fields, err := splitFields(nil, l.text, separator)
 		if named, isHeader, unclear := layoutOf(fields, p.mapping); err == nil && isHeader {
-			if err := errors.Join(unclear, p.mapping.check(named)); err != nil {
+			if err := cmp.Or(l.err, unclear, p.mapping.check(named)); err != nil {
 				return fmt.Errorf("line %d: %w", l.number, err)
 			}
 			if p.unsure = nil; len(fields) == 1 {
