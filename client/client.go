@@ -101,6 +101,7 @@ func New(config Config) (*Client, error) {
 
 // request is one call. It is repeated on the next server whenever its outcome is unknown.
 type request struct {
+	// path is under /api/v1/, unless it starts with a slash.
 	method, path string
 	body         []byte
 	// once is the Idempotency-Key.
@@ -184,7 +185,10 @@ func (c *Client) try(ctx context.Context, server string, r request, read func(*h
 		ctx, cancel = context.WithTimeout(ctx, r.patience)
 		defer cancel()
 	}
-	outgoing, err := http.NewRequestWithContext(ctx, r.method, server+"/api/v1/"+r.path, bytes.NewReader(r.body))
+	if !strings.HasPrefix(r.path, "/") {
+		r.path = "/api/v1/" + r.path
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, server+r.path, bytes.NewReader(r.body))
 	if err != nil {
 		return err
 	}
@@ -211,7 +215,14 @@ func (c *Client) try(ctx context.Context, server string, r request, read func(*h
 	}
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	problem := &Problem{Status: response.StatusCode, RetryAfter: time.Duration(seconds) * time.Second}
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Detail == "" {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	switch {
+	case json.Unmarshal(body, problem) == nil && problem.Detail != "":
+	case problem.Status == http.StatusServiceUnavailable && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain"):
+		problem.Detail = fmt.Sprintf("%.200s", bytes.TrimSpace(body))
+	case problem.Status >= http.StatusBadGateway:
+		problem.Detail = fmt.Sprintf("%s answered %s; if that is a balancer, it got no answer from a node", server, response.Status)
+	default:
 		problem.Detail = fmt.Sprintf("%s answered %s; is that the web port of a Skiff node?", server, response.Status)
 	}
 	return problem

@@ -144,3 +144,8 @@ func (c *Client) Verify(ctx context.Context) (Verification, error) {
 func changeCluster[In any](ctx context.Context, c *Client, action string, in In) (ClusterStatus, error) {
 	return call[In, ClusterStatus](ctx, c, request{method: http.MethodPost, path: "cluster/" + action, patience: answerTimeout}, &in)
 }
+
+// Ready returns nil if one of the servers is ready, and otherwise their reasons. It needs no key.
+func (c *Client) Ready(ctx context.Context) error {
+	return c.do(ctx, request{method: http.MethodGet, path: "/-/ready", patience: dialTimeout}, func(*http.Response) error { return nil })
+}

@@ -38,16 +38,18 @@ type connection struct {
 func (c *connection) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&c.servers, "server", nil, "web `addresses` of nodes, tried in turn; the key comes from SKIFF_KEY")
 	flags.StringVar(&c.data, "data", "",
-		"data `folder` of a node on this machine, to find it and its key (default: ./skiff-data or ./skiff-dev)")
+		"data `folder` of a node on this machine, to find it and its key (default: ./skiff-data, ./skiff-dev or /var/lib/skiff)")
 }
 
 // localFolder is the data folder of the node that runs here, if any does.
 func (c *connection) localFolder() datadir.Dir {
-	switch {
-	case c.data != "":
+	if c.data != "" {
 		return datadir.Dir(c.data)
-	case !datadir.Default.InUse() && datadir.Dev.InUse():
-		return datadir.Dev
+	}
+	for _, dir := range []datadir.Dir{datadir.Default, datadir.Dev, datadir.System} {
+		if dir.InUse() {
+			return dir
+		}
 	}
 	return datadir.Default
 }

@@ -30,7 +30,8 @@ TOML file named by --config. A flag beats a variable, and a variable beats the f
 	root.PersistentFlags().String(settings.ConfigFlag, "", "TOML `file` of settings")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newDevCommand(), newServeCommand(), newClusterCommand(), newImportCommand(), newExportCommand(), newDatasetCommand(), newBenchCommand(),
-		newBackupCommand(), newRestoreCommand(), newLinkCommand(), newUserCommand(), newKeyCommand())
+		newBackupCommand(), newRestoreCommand(), newLinkCommand(), newUserCommand(), newKeyCommand(), newSecretCommand(), newReadyCommand(),
+		newVersionCommand())
 	return root
 }
 

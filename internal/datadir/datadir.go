@@ -17,10 +17,11 @@ import (
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-// The default folders of `skiff serve` and `skiff dev`.
+// The default folders of `skiff serve`, of `skiff dev`, and of the service and the container.
 const (
 	Default Dir = "./skiff-data"
 	Dev     Dir = "./skiff-dev"
+	System  Dir = "/var/lib/skiff"
 )
 
 // lockWait outlasts a glance by InUse, and the exit of a process that has just been killed.
