@@ -95,6 +95,8 @@ func (im *importing) place(row Row) (Outcome, error) {
 	switch {
 	case taken && im.Update && manages && current && !row.Repeat && !im.isNew[row.Alias]:
 		return im.update(row)
+	case im.Update && !current:
+		return Expired, nil
 	// To anyone else, "unchanged" would give away where a protected link leads.
 	case taken && holder.URL == row.URL && holder.Protection() == row.Protection() && (manages || !holder.Protected()):
 		return Unchanged | im.difference(holder, row), nil
@@ -123,7 +125,7 @@ func (im *importing) place(row Row) (Outcome, error) {
 func (im *importing) difference(stored link.Link, row Row) Outcome {
 	has, wants := stored.Rules(), row.Rules()
 	if (im.NoExpiries && stored.LiveAt(im.now) || stored.ExpiresAt == row.ExpiresAt) && has.Private == wants.Private &&
-		slices.Equal(has.Allowed, wants.Allowed) && (has.Password == "") == (wants.Password == "") && has.MaxVisits == wants.MaxVisits &&
+		slices.Equal(has.Allowed, wants.Allowed) && has.Password == wants.Password && has.MaxVisits == wants.MaxVisits && has.Used >= wants.Used &&
 		has.RedirectStatus() == wants.RedirectStatus() && has.ForwardQuery == wants.ForwardQuery {
 		return 0
 	}
@@ -148,7 +150,7 @@ func (im *importing) update(row Row) (Outcome, error) {
 	change := link.Change{
 		URL: &row.URL, Title: unlessZero(row.Title), Tags: new(link.WithTags(before.Tags, row.Tags...)),
 		Private: unlessZero(rules.Private), Password: unlessZero(rules.Password), MaxVisits: unlessZero(rules.MaxVisits),
-		Status: unlessZero(rules.Status), ForwardQuery: unlessZero(rules.ForwardQuery),
+		Status: unlessZero(rules.Status), ForwardQuery: unlessZero(rules.ForwardQuery), Used: new(max(rules.Used, before.Rules().Used)),
 	}
 	if !im.NoExpiries {
 		change.ExpiresAt = &row.ExpiresAt

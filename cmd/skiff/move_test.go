@@ -151,3 +151,14 @@ func TestProtectionsSurviveAMove(t *testing.T) {
 	}
 	assert.Contains(t, source.read("links.csv"), "\n'=0ubk6,")
 }
+
+func TestStrictRunPassesNoStaleProtection(t *testing.T) {
+	n, s := startAlone(t)
+	const header = "alias,url,password,max visits,visits,valid until\n"
+	s.write("trial.csv", header+"a,https://example.com/,old,,,\nb,https://example.com/,,5,1,\nc,https://example.com/,,,,\n")
+	s.succeed("import", "trial.csv", "--strict")
+	s.write("real.csv", header+"a,https://example.com/,new,,,\nb,https://example.com/,,5,5,\nc,https://example.com/,,,,2020-01-01\n")
+	s.fail("--strict: 3 of the rows", "import", "real.csv", "--strict")
+	assert.Contains(t, s.succeed("import", "real.csv", "--on-conflict", "update"), "2 updated, 0 unchanged, 1 expired")
+	assert.Equal(t, 404, n.Visit("b").Status)
+}

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/sheet"
 )
+
+// maxAliases keeps a row with a long target from becoming thousands of links.
+const maxAliases = 20
 
 // row is a link of the file. Its times are settled once the whole file has shown the order of day and month.
 type row struct {
@@ -44,9 +48,9 @@ func (c *cellReader) read(number int64, l layout, cells []string) (_ []row, err 
 	d := draft{row: row{line: number, created: certain(link.Never), expires: certain(link.Never)}}
 	for i, meaning := range l.meanings[:min(len(cells), len(l.meanings))] {
 		if cell := l.clean(meaning, cells[i]); cell != "" {
-			if failure := c.set(&d, l, meaning, cell); err == nil {
-				err = failure
-			}
+			err = cmp.Or(err, c.set(&d, l, meaning, cell))
+		} else if meaning == publicColumn {
+			d.Visibility = client.Private // a box that is not ticked
 		}
 	}
 	if err == nil {
@@ -55,6 +59,9 @@ func (c *cellReader) read(number int64, l layout, cells []string) (_ []row, err 
 	c.hasRead, c.rows = true, append(c.rows[:0], d.row)
 	// The other aliases get no visits, or those would count twice.
 	for second := range strings.FieldsFuncSeq(d.secondURLs, func(r rune) bool { return r == ',' || r == '|' || unicode.IsSpace(r) }) {
+		if len(c.rows) == maxAliases {
+			return c.rows, fmt.Errorf("the row has more than the limit of %d short URLs", maxAliases)
+		}
 		if d.Visits = 0; err == nil {
 			d.Alias, err = aliasInShortURL(second)
 		}
@@ -77,7 +84,10 @@ func (l layout) clean(meaning column, cell string) string {
 		return "" // as MySQL writes it
 	}
 	if l.source != client.FromDataset && !l.isJSON {
-		return sheet.Unguard(cell)
+		cell = sheet.Unguard(cell)
+	}
+	if (cell == "-" || strings.EqualFold(cell, "n/a")) && slices.Contains([]column{shortURLColumn, secondURLColumn, visitsColumn}, meaning) {
+		return ""
 	}
 	return cell
 }

@@ -3,6 +3,7 @@ package importer
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,11 +39,13 @@ const (
 	exportColumn      column = "skiff_export"
 	ignoredColumn     column = "ignore"
 	golinkTargetsName        = "long"
+	// yourlsAliasName counts only beside "target". Elsewhere it is a campaign's source.
+	yourlsAliasName = "source"
 )
 
 // headers has what Skiff, Shlink, YOURLS, Bitly, Dub, golink and people call each column, besides its own name.
 var headers = map[column][]string{
-	aliasColumn:     {"custom alias", "short code", "code", "keyword", "key", "slug", "short", "source", "back half", "short name"},
+	aliasColumn:     {"custom alias", "short code", "code", "keyword", "key", "slug", "short", yourlsAliasName, "back half", "short name"},
 	shortURLColumn:  {"short link", "link", "bitlink", "shortened url"},
 	secondURLColumn: {"custom link", "custom links", "custom bitlinks"},
 	urlColumn: {
@@ -66,8 +69,10 @@ var headers = map[column][]string{
 // exportOnly are the columns that mean something else, or nothing, in any file but Skiff's own.
 var exportOnly = []column{ownerColumn, strategyColumn, saltColumn}
 
-// weightyWords mark an unknown column that may limit who opens a link, or until when. Ignoring it could make one public.
-var weightyWords = []string{"passw", "pwd", "secret", "privat", "protect", "visib", "restrict", "expir", "until", "valid", "limit", "max"}
+// weighty matches the folded header of an unknown column that may limit who opens a link, or until when.
+// Ignoring it could make one public.
+var weighty = regexp.MustCompile(`pass|pwd|^pin(code)?$|secret|privat|public|protect|visib|access|allowed|restrict|hidden|active|abled|locked|` +
+	`expir|until|^end|valid|limit|max`)
 
 var columnsByHeader = func() map[string]column {
 	byHeader := map[string]column{}

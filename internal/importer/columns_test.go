@@ -25,7 +25,7 @@ func TestColumnsThatTheUserNames(t *testing.T) {
 	assert.Equal(t, want, load(t, "Kürzel;Ziel\na;"+target, mapped(t, "alias=kürzel", "url=ZIEL")).links)
 	assert.Equal(t, want, load(t, target+",x,a", mapped(t, "url=1", "alias=3")).links)
 	require.ErrorContains(t, load(t, "alias,url\na,"+target, mapped(t, "title=Name")).err, `no column "name"`)
-	assert.Equal(t, []string{"Note"}, load(t, "alias,url,Note\na,"+target+",x", importer.Options{}).summary.LeftOut)
+	assert.Equal(t, []string{"column 1", "Source"}, load(t, ",url,Source\na,"+target+",x", importer.Options{}).summary.LeftOut)
 }
 
 func TestNumbersAsPeopleWriteThem(t *testing.T) {
@@ -42,10 +42,15 @@ func TestProtectedLinkNeverComesInAsPublic(t *testing.T) {
 		{"Visibility", "Private"}, {"visibility", "team"}, {"is_private", "1"}, {"Public", "no"}, {"private", "perhaps"},
 		{"password", "sesame"}, {"password", "$2a$10$abcdefgh"}, {"Has password", "TRUE"}, {"password", "****"}, {"password_hash", "abc"},
 		{"Status", "Password protected"}, {"status", "private"}, {"max clicks", "1"}, {"allowed users", "ada"}, {"Link passwd", "x"},
+		{"public", ""}, {"status", "paused"}, {"PIN", "1234"}, {"Passcode", "x"}, {"Hidden", "yes"}, {"End date", "2031-01-01"},
 	} {
 		l, stored := load(t, "alias,url,"+c.header+"\na,"+target+","+c.cell, importer.Options{}).links["a"]
 		assert.True(t, !stored || l.Visibility == client.Private || l.PasswordHash == "hash of sesame" || l.MaxVisits == 1 || len(l.AllowedUsers) == 1, c)
 	}
+	numbered := load(t, "Kurz,Ziel,Password\na,"+target+",sesame", mapped(t, "alias=1", "url=2"))
+	assert.Equal(t, "hash of sesame", numbered.links["a"].PasswordHash)
+	require.ErrorContains(t, load(t, "alias,url,Pass,Password\na,"+target+",,x", mapped(t, "password=Pass")).err, `"Password"`)
+	require.ErrorContains(t, load(t, `{"url":"u","kennwort":"x"}`, mapped(t, "password=kenwort")).err, `no column "kenwort"`)
 	assert.Contains(t, load(t, "alias,url,private\na,"+target, importer.Options{}).rejects, "2 fields instead of 3")
 }
 
@@ -60,4 +65,15 @@ func TestTitleMaySpanLinesButAStrayQuoteSwallowsNothing(t *testing.T) {
 func TestOtherEncodingIsNamed(t *testing.T) {
 	require.ErrorContains(t, load(t, "K\xfcrzel;url\n", importer.Options{}).err, "not UTF-8")
 	assert.Contains(t, load(t, "alias,url,title\na,"+target+",Caf\xe9", importer.Options{}).summary.FirstInvalid, "not UTF-8")
+}
+
+func TestShortURLsThatGiveNoAlias(t *testing.T) {
+	const header = "link,custom link,url\n"
+	assert.Len(t, load(t, header+"s.example/a,N/A,"+target, importer.Options{}).links, 1)
+	assert.Contains(t, load(t, header+"s.example/index.php?id=a,,"+target, importer.Options{}).rejects, "its query")
+	many := "a"
+	for letter := 'b'; letter <= 'z'; letter++ {
+		many += "|" + string(letter)
+	}
+	assert.Contains(t, load(t, header+","+many+","+target, importer.Options{}).rejects, "limit of 20")
 }

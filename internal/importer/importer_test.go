@@ -87,23 +87,25 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		return strings.NewReplacer("2031-11-30 11:50:30", first, "2031-04-03 00:00:00", second).Replace(clean)
 	}
 	for name, text := range map[string]string{
-		"byte-order mark":  "\ufeff" + clean,
-		"UTF-16":           utf16,
-		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
-		"no final newline": strings.TrimSpace(clean),
-		"leading slash":    strings.Replace(clean, "=b2", "/b2", 1),
-		"empty rows":       "\n,,\n" + strings.ReplaceAll(clean, "\n", "\n  \n,,\n"),
-		"header":           "alias,expires,url\n" + clean,
-		"repeated header":  "alias,expires,url\n" + strings.Replace(clean, "\n", "\nalias,expires,url\n", 1),
-		"title":            "Our links, 2031\n\n Alias , EXPIRES ,\"URL\"\n" + clean,
-		"padding":          " a1 , 2031-11-30 11:50:30 , https://example.com/?x=1 ,\n=b2,\t2031-04-03 00:00:00, \"p,q\"\"r\" \n",
-		"semicolons":       "sep=;\na1;2031-11-30 11:50:30;https://example.com/?x=1\n=b2;2031-04-03 00:00:00;p,q\"r\n",
-		"tabs, reordered":  "url\talias\tid\texpires\nhttps://example.com/?x=1\ta1\t\t2031-11-30 11:50:30\np,q\"r\t=b2\tx\t2031-04-03 00:00\n",
-		"ISO":              respell("2031-11-30T12:50:30.000000000+01:00", "2031-04-03t00:00:00z"),
-		"dots and names":   respell("30.11.2031 11:50:30", "3 apr 2031 12:00 am UTC"),
-		"day first":        respell("30/11/2031 11:50:30", "03/04/2031 00:00"),
-		"month first":      respell("11/30/2031 11:50:30 AM", "4/3/2031 0:00"),
+		"byte-order mark":   "\ufeff" + clean,
+		"UTF-16":            utf16,
+		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                strings.ReplaceAll(clean, "\n", "\r"),
+		"no final newline":  strings.TrimSpace(clean),
+		"leading slash":     strings.Replace(clean, "=b2", "/b2", 1),
+		"empty rows":        "\n,,\n" + strings.ReplaceAll(clean, "\n", "\n  \n,,\n"),
+		"header":            "alias,expires,url\n" + clean,
+		"repeated header":   "alias,expires,url\n" + strings.Replace(clean, "\n", "\nalias,expires,url\n", 1),
+		"title":             "Our links, 2031\n\n Alias , EXPIRES ,\"URL\"\n" + clean,
+		"padding":           " a1 , 2031-11-30 11:50:30 , https://example.com/?x=1 ,\n=b2,\t2031-04-03 00:00:00, \"p,q\"\"r\" \n",
+		"semicolons":        "sep=;\na1;2031-11-30 11:50:30;https://example.com/?x=1\n=b2;2031-04-03 00:00:00;p,q\"r\n",
+		"tabs, reordered":   "url\talias\tid\texpires\nhttps://example.com/?x=1\ta1\t\t2031-11-30 11:50:30\np,q\"r\t=b2\tx\t2031-04-03 00:00\n",
+		"ISO":               respell("2031-11-30T12:50:30.000000000+01:00", "2031-04-03t00:00:00z"),
+		"dots and names":    respell("30.11.2031 11:50:30", "3 apr 2031 12:00 am UTC"),
+		"short forms":       respell("2031-11-30 13:50:30 UTC+2", "3 Apr 2031 12:00am"),
+		"title of one word": "URLs\nalias,expires,url\n" + clean,
+		"day first":         respell("30/11/2031 11:50:30", "03/04/2031 00:00"),
+		"month first":       respell("11/30/2031 11:50:30 AM", "4/3/2031 0:00"),
 	} {
 		assert.Equal(t, want, loadFrom(t, iotest.OneByteReader(strings.NewReader(text)), importer.Options{}), name)
 	}
@@ -112,17 +114,23 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestAmbiguousFileStoresNothing(t *testing.T) {
 	const slashes = "a,2031-01-01,u\nb,03/04/2031,v\n"
 	for text, cause := range map[string]string{
-		slashes:                                  `line 2: in "03/04/2031"`,
-		slashes + "c,13/1/2031,w\nd,1/13/2031,x": "--date-order",
-		"alias,until,url\na,2031-01-01,u":        `"until" is unknown`,
-		"alias,url,long url\na,u,v":              "two columns",
+		slashes:                                                  `line 2: in "03/04/2031"`,
+		slashes + "c,13/1/2031,w\nd,1/13/2031,x":                 "--date-order",
+		"alias,until,url\na,2031-01-01,u":                        `"until" is unknown`,
+		"a,03.04.2031,u\nb,12.31.2031,v":                         "--date-order mdy",
+		"alias,url,title\na,u,x\nalias,url,password\nb,u,sesame": "line 3 is a header",
+		"Exported,2036-03-01,Marketing\nalias,url,title\na,u,x":  "line 2 is a header",
+		"https://example.com/1,sale\nhttps://example.com/2":      "--column url=1",
+		"alias,url,long url\na,u,v":                              "two columns",
 	} {
 		o := load(t, text, importer.Options{})
 		require.ErrorContains(t, o.err, cause)
 		assert.Empty(t, o.links)
 	}
-	o := load(t, slashes, importer.Options{DateOrder: importer.MonthFirst})
-	assert.Equal(t, time.Date(2031, 3, 4, 23, 59, 59, 999999000, time.UTC), o.links["b"].ExpireDate)
+	for _, text := range []string{slashes, "b,03.04.2031,v"} {
+		o := load(t, text, importer.Options{DateOrder: importer.MonthFirst})
+		assert.Equal(t, time.Date(2031, 3, 4, 23, 59, 59, 999999000, time.UTC), o.links["b"].ExpireDate)
+	}
 }
 
 func TestTimeOptions(t *testing.T) {

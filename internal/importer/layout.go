@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,19 +42,11 @@ func layoutOf(cells []string, mapping Mapping) (l layout, isHeader bool, err err
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
 	}
-	for i, cell := range cells {
-		name := fold(cell)
-		meaning, given := mapping[name]
-		if !given {
-			meaning, given = mapping[strconv.Itoa(i+1)]
-		}
-		if !given {
-			// A meaning that the user has given to one column is no other's.
-			if meaning = columnsByHeader[name]; slices.Contains(slices.Collect(maps.Values(mapping)), meaning) {
-				meaning = ignoredColumn
-			}
-		}
-		l.meanings, l.header = append(l.meanings, meaning), append(l.header, name)
+	for _, cell := range cells {
+		l.header = append(l.header, fold(cell))
+	}
+	for i := range l.header {
+		l.meanings = append(l.meanings, mapping.meaningOf(l.header, i))
 	}
 	// No header holds a URL, but a row may hold the word "url".
 	if !l.has(urlColumn) || slices.ContainsFunc(cells, startsLikeURL) {
@@ -67,22 +60,45 @@ func layoutOf(cells []string, mapping Mapping) (l layout, isHeader bool, err err
 		l.source = client.FromDataset
 	}
 	for i, meaning := range l.meanings {
-		isWeighty := slices.ContainsFunc(weightyWords, func(word string) bool { return strings.Contains(l.header[i], word) })
 		switch first := slices.Index(l.meanings, meaning); {
 		case meaning == ignoredColumn:
-		case meaning == "" && isWeighty:
+		case meaning == "" && weighty.MatchString(l.header[i]):
 			return l, true, fmt.Errorf("the column %[1]q is unknown, and may protect or end a link: say what it means, as with "+
 				"--column 'expires=%[1]s' or --column 'ignore=%[1]s'", cells[i])
 		case meaning == "" || l.source != client.FromExport && slices.Contains(exportOnly, meaning):
-			if l.meanings[i] = ""; cells[i] != "" {
-				l.leftOut = append(l.leftOut, cells[i])
-			}
+			l.meanings[i], l.leftOut = "", append(l.leftOut, cmp.Or(cells[i], fmt.Sprint("column ", i+1)))
 		case first < i:
 			return l, true, fmt.Errorf("two columns, %q and %q, both mean %s: pick one with --column '%[3]s=%[1]s', or by its number",
 				cells[first], cells[i], meaning)
 		}
 	}
 	return l, true, nil
+}
+
+func (m Mapping) meaningOf(header []string, i int) column {
+	name := header[i]
+	known := columnsByHeader[name]
+	switch given := cmp.Or(m[name], m[strconv.Itoa(i+1)]); {
+	case given != "":
+		return given
+	case name == yourlsAliasName && !slices.Contains(header, "target"):
+		return ""
+	// A meaning that the user has given to one column is no other's.
+	case known != ignoredColumn && slices.Contains(slices.Collect(maps.Values(m)), known):
+		return ""
+	}
+	return known
+}
+
+// isPlainlyHeader is true of cells that name the column of targets and another, and hold no URL.
+func isPlainlyHeader(cells []string) bool {
+	var known []column
+	for _, cell := range cells {
+		if meaning, isKnown := columnsByHeader[fold(cell[:min(len(cell), 64)])]; isKnown {
+			known = append(known, meaning)
+		}
+	}
+	return len(known) > 1 && slices.Contains(known, urlColumn) && !slices.ContainsFunc(cells, startsLikeURL)
 }
 
 // check refuses a header that lacks a column which the user has named.

@@ -30,6 +30,7 @@ func (p *parser) parseObject(l line) error {
 		p.layout.source = found.source
 	}
 	p.layout.meanings, p.layout.leftOut = union(p.layout.meanings, found.meanings), union(p.layout.leftOut, found.leftOut)
+	p.layout.header = union(p.layout.header, slices.DeleteFunc(slices.Clone(found.header), func(name string) bool { return p.mapping[name] == "" }))
 	if found.source != p.layout.source {
 		return fmt.Errorf("line %d: only some of the lines are from an export of Skiff's; import them apart", l.number)
 	}

@@ -10,9 +10,9 @@ import (
 
 // The reasons of the rows that are valid, and yet not served as the file gives them.
 const (
-	expiredReason   = "expired: its time has passed"
+	expiredReason   = "expired: its time has passed, so it changes nothing"
 	conflictReason  = "conflict: the alias already serves another URL, or has other protections"
-	differingReason = "differing: the link is there, with another expiry or other rules"
+	differingReason = "differing: the link is there, with another expiry or other rules, or a password that only --on-conflict update can vouch for"
 )
 
 // note adds what became of one request's rows to the summary and the reports.

@@ -31,6 +31,7 @@ type parser struct {
 	unsure    []line        // before the layout is known: a title if a header follows, and otherwise invalid rows
 	open      []line        // a row whose quote is not closed yet
 	fields    []string
+	lines     int // since the header
 }
 
 func (p *parser) parse(r io.Reader) error {
@@ -45,6 +46,8 @@ func (p *parser) parse(r io.Reader) error {
 		return p.explainNoLayout()
 	case p.list != nil:
 		return p.list.check()
+	case p.objects != nil && p.layout.meanings != nil:
+		return p.mapping.check(p.layout)
 	}
 	return nil
 }
@@ -72,6 +75,9 @@ func (p *parser) parseLine(l line) (err error) {
 	if err = l.err; err == nil {
 		p.fields, err = splitFields(p.fields[:0], l.text, p.separator)
 	}
+	if isHeader, err := p.takeLateHeader(l, err == nil); isHeader {
+		return err
+	}
 	// Only a header can promise a column, such as a title or a note, that may hold a line break.
 	if errors.Is(err, errOpenQuote) && len(p.layout.header) > 1 && !p.layout.hasDatasetHeader() {
 		p.open = append(p.open, l)
@@ -85,11 +91,6 @@ func (p *parser) parseLine(l line) (err error) {
 	}
 	if err != nil {
 		return p.reject(rejection{line: l.number, reason: invalid(err)})
-	}
-	// Files that were put end to end repeat their header.
-	if header := p.layout.header; header != nil && len(p.fields) >= len(header) && len(p.fields[0]) < 64 &&
-		slices.EqualFunc(header, p.fields[:len(header)], func(name, field string) bool { return name == fold(field) }) {
-		return nil
 	}
 	p.recogniseReorderedDataset()
 	return p.parseCells(l.number, p.layout, p.fields)

@@ -15,8 +15,8 @@ var (
 
 	// foreignHash also matches a password that was masked.
 	foreignHash = regexp.MustCompile(`^(\$\w+\$.*|[[:xdigit:]]{32,}|[*•]+)$`)
-	// closedStates are those in which the other service did not send visitors on.
-	closedStates = []string{"deleted", "disabled", "inactive", "deactivated", "blocked", "banned", "expired", "draft"}
+	// openStates are those in which the other service sent anyone on.
+	openStates = []string{"active", "enabled", "live", "public", "published", "archived", "ok", "on", "true", "yes", "1", "200", "301", "302"}
 )
 
 // protect reads a column that may limit who opens a link. What it can't understand makes the row invalid, and never public.
@@ -33,7 +33,7 @@ func (d *draft) protect(l layout, meaning column, cell string) (err error) {
 		public, err = truthOf(cell)
 		private = !public
 	case stateColumn:
-		if private = word == "private"; slices.Contains(closedStates, word) || strings.Contains(word, "password") || strings.Contains(word, "protect") {
+		if private = word == "private"; !private && !slices.Contains(openStates, word) {
 			err = fmt.Errorf("the link is %.40q; --column ignore=status imports it as a public one all the same", cell)
 		}
 	case allowedColumn:

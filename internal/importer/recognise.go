@@ -60,9 +60,19 @@ func splitBest(text string) (fields []string, separator rune) {
 	return fields, separator
 }
 
-// findNumbered takes all above the first row with a target for a title or a header.
+// findNumbered takes all above the first row with a target for a title, and perhaps a header that names more columns.
 func (p *parser) findNumbered(numbered layout, fields []string, separator rune) error {
 	if at := slices.Index(numbered.meanings, urlColumn); at < len(fields) && strings.Contains(fields[at], ":") {
+		if above := len(p.unsure) - 2; above >= 0 {
+			header, _ := splitFields(nil, p.unsure[above].text, separator)
+			if named, isHeader, unclear := layoutOf(header, p.mapping); isHeader && len(named.header) >= max(2, len(numbered.meanings)) {
+				if err := cmp.Or(p.unsure[above].err, unclear); err != nil {
+					return fmt.Errorf("line %d: %w", p.unsure[above].number, err)
+				}
+				p.unsure = p.unsure[above+1:]
+				return p.settle(named, separator)
+			}
+		}
 		if p.unsure = p.unsure[len(p.unsure)-1:]; len(numbered.meanings) == 1 {
 			separator = wholeLine
 		}
@@ -107,6 +117,28 @@ func (p *parser) settle(found layout, separator rune) (err error) {
 	return err
 }
 
+// takeLateHeader looks at a line below what was taken for the header, or for the first row.
+func (p *parser) takeLateHeader(l line, isSplit bool) (isHeader bool, _ error) {
+	// Files that were put end to end repeat their header.
+	if header := p.layout.header; isSplit && header != nil && len(p.fields) >= len(header) && len(p.fields[0]) < 64 &&
+		slices.EqualFunc(header, p.fields[:len(header)], func(name, field string) bool { return name == fold(field) }) {
+		return true, nil
+	}
+	// Further down, a dataset is spared the time; an export's rows are known by their version.
+	if p.lines++; p.layout.source == client.FromExport || p.layout.source == client.FromDataset && p.lines > maxTitleLines ||
+		strings.Contains(l.text, "://") {
+		return false, nil
+	}
+	switch fields, _ := splitBest(l.text); {
+	case !isPlainlyHeader(fields):
+		return false, nil
+	case p.lines == 1 && p.layout.header != nil:
+		p.layout, p.lines = layout{}, 0 // That was a title.
+		return true, p.findLayout(l)
+	}
+	return true, fmt.Errorf("line %d is a header, and the rows above it have other columns: remove those, or import the two parts apart", l.number)
+}
+
 // recogniseReorderedDataset tells it from a spreadsheet with the same three headers, by the first row's hash alias.
 func (p *parser) recogniseReorderedDataset() {
 	if l := &p.layout; !p.cells.hasRead && l.hasDatasetHeader() && len(p.fields) >= len(l.header) {
@@ -132,35 +164,4 @@ func (p *parser) explainNoLayout() error {
 	}
 	return fmt.Errorf("no column is known to hold the targets, in line %d: %.120q. Name it by its header or its number, as with "+
 		"--column url=Address, or --column alias=1 --column url=2", widest.number, widest.text)
-}
-
-// listShape watches a bare list for signs that it has more columns after all.
-type listShape struct {
-	rows int64
-	// everywhere has the separators that every row so far has had.
-	everywhere string
-}
-
-func (s *listShape) note(l line, url string) error {
-	if s.rows++; s.rows == 1 {
-		s.everywhere = separators
-	}
-	s.everywhere = strings.Map(func(separator rune) rune {
-		if !strings.ContainsRune(url, separator) || strings.HasPrefix(strings.TrimSpace(l.text), `"`) {
-			return -1
-		}
-		return separator
-	}, s.everywhere)
-	if strings.Contains(url, " ") {
-		return errors.New("the line has a space; if that belongs to the URL, pass --column url=1")
-	}
-	return nil
-}
-
-func (s *listShape) check() error {
-	if s.rows < 2 || s.everywhere == "" {
-		return nil
-	}
-	return fmt.Errorf("every line has %q, which may belong to its URL or start another column: pass --column url=1 for the first, "+
-		"or number all the columns, as with --column url=1 --column alias=2", s.everywhere[0])
 }

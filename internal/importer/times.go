@@ -41,16 +41,19 @@ type spelling struct {
 }
 
 var spellings = func() (all []spelling) {
-	dates := []spelling{{dayFirst: "2/1/2006", monthFirst: "1/2/2006"}, {dayFirst: "2-1-2006", monthFirst: "1-2-2006"}, {dayFirst: "2/1/06", monthFirst: "1/2/06"}}
+	dates := []spelling{
+		{dayFirst: "2/1/2006", monthFirst: "1/2/2006"}, {dayFirst: "2-1-2006", monthFirst: "1-2-2006"}, {dayFirst: "2/1/06", monthFirst: "1/2/06"},
+		{dayFirst: "2.1.2006", monthFirst: "1.2.2006"}, {dayFirst: "2.1.06", monthFirst: "1.2.06"},
+	}
 	for _, certain := range []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "2.1.06", "2. 1. 2006", "2-Jan-2006", "2-Jan-06",
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2. 1. 2006", "2-Jan-2006", "2-Jan-06",
 		"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006",
 	} {
 		dates = append(dates, spelling{dayFirst: certain, monthFirst: certain})
 	}
 	for _, date := range dates {
 		all = append(all, spelling{date.dayFirst, date.monthFirst, true})
-		for _, clock := range []string{" 15:04:05", "T15:04:05", ", 15:04:05", " 15:04", "T15:04", " 3:04:05 PM", ", 3:04:05 PM", " 3:04 PM", ", 3:04 PM", ", 15:04"} {
+		for _, clock := range []string{" 15:04:05", "T15:04:05", ", 15:04:05", " 15:04", "T15:04", " 3:04:05 PM", ", 3:04:05 PM", " 3:04 PM", ", 3:04 PM", " 3:04PM", " 3:04:05PM", ", 15:04"} {
 			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700"} {
 				all = append(all, spelling{date.dayFirst + clock + zone, date.monthFirst + clock + zone, false})
 			}
@@ -81,12 +84,15 @@ type timeReader struct {
 	onlyDayFirst             bool
 	onlyMonthFirst           bool
 	firstAmbiguous           line
+	monthFirstDots           line
 }
 
 var (
 	zoneNames = strings.NewReplacer(" UTC+", "+", " UTC-", "-", " GMT+", "+", " GMT-", "-", " +0000 UTC", "Z", " UTC", "Z", " GMT", "Z")
 	// ornaments are a weekday before a time, and a zone's name after its offset.
 	ornaments = regexp.MustCompile(`^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d{4}) \([^)]*\)$`)
+	// shortOffset has an hour of one digit, as in UTC+2.
+	shortOffset = regexp.MustCompile(`(UTC|GMT)([+-])(\d(:\d\d)?)$`)
 	// unixTime is in seconds or milliseconds, from 2001 on.
 	unixTime = regexp.MustCompile(`^([1-9]\d{9})(\d{3})?$`)
 )
@@ -124,7 +130,8 @@ func (t *timeReader) read(cell line, isExpiry bool) (reading, error) {
 	if len(cell.text) > longestTime {
 		return reading{}, notATime(cell.text)
 	}
-	text := zoneNames.Replace(ornaments.ReplaceAllString(strings.ToUpper(strings.Join(strings.Fields(cell.text), " ")), "$2"))
+	text := ornaments.ReplaceAllString(strings.ToUpper(strings.Join(strings.Fields(cell.text), " ")), "$2")
+	text = zoneNames.Replace(shortOffset.ReplaceAllString(text, "${1}${2}0$3"))
 	for _, candidates := range [][]spelling{{*last}, spellings} {
 		for _, s := range candidates {
 			if r, ok := t.readAs(s, text, cell, isExpiry); ok {
@@ -164,6 +171,15 @@ func (t *timeReader) readAs(s spelling, text string, cell line, isExpiry bool) (
 
 	dayFirst, fitsDayFirst := parse(s.dayFirst)
 	switch {
+	// Dates with dots have the day first nearly everywhere, so only one that can't puts that in doubt.
+	case strings.Contains(s.dayFirst, "2.1."):
+		if !fitsDayFirst && fitsMonthFirst && t.monthFirstDots.number == 0 {
+			t.monthFirstDots = cell
+		}
+		if !fitsDayFirst {
+			return certain(monthFirst), fitsMonthFirst
+		}
+		return certain(dayFirst), true
 	case !fitsMonthFirst:
 		t.onlyDayFirst = t.onlyDayFirst || fitsDayFirst
 		return certain(dayFirst), fitsDayFirst
@@ -179,6 +195,9 @@ func (t *timeReader) readAs(s spelling, text string, cell line, isExpiry bool) (
 // order settles the readings, once all are made.
 func (t *timeReader) order() (DateOrder, error) {
 	switch {
+	case t.monthFirstDots.number != 0:
+		return "", fmt.Errorf("line %d: in %q the month comes first: if it does in all the dates, pass --date-order mdy",
+			t.monthFirstDots.number, t.monthFirstDots.text)
 	case t.firstAmbiguous.number != 0 && t.onlyDayFirst == t.onlyMonthFirst:
 		return "", fmt.Errorf("line %d: in %q the day or the month may come first: say which with --date-order dmy or mdy",
 			t.firstAmbiguous.number, t.firstAmbiguous.text)

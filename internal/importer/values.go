@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -63,14 +64,17 @@ func aliasInShortURL(cell string) (string, error) {
 		rest = cell
 	}
 	if end := strings.IndexAny(rest, "?#"); end >= 0 {
+		if script := path.Ext(rest[:end]); rest[end] == '?' && slices.Contains([]string{".php", ".asp", ".aspx", ".jsp", ".cgi"}, script) {
+			return "", errors.New("short URL: its query picks the link, and Skiff goes by the path alone")
+		}
 		rest = rest[:end]
 	}
-	if host, path, _ := strings.Cut(rest, "/"); hasScheme || host == "go" || strings.ContainsAny(host, ".:") {
-		rest = path
+	if host, after, _ := strings.Cut(rest, "/"); hasScheme || host == "go" || strings.ContainsAny(host, ".:") {
+		rest = after
 	}
-	path, err := url.PathUnescape(rest)
-	if err != nil || strings.Trim(path, "/") == "" {
+	alias, err := url.PathUnescape(rest)
+	if err != nil || strings.Trim(alias, "/") == "" {
 		return "", errors.New("short URL: no alias can be read from its path")
 	}
-	return checkedAlias(path)
+	return checkedAlias(alias)
 }

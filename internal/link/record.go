@@ -75,6 +75,7 @@ type Change struct {
 	MaxVisits    *int64        `cbor:"9,keyasint,omitzero"`
 	Status       *int          `cbor:"10,keyasint,omitzero"`
 	ForwardQuery *bool         `cbor:"11,keyasint,omitzero"`
+	Used         *int64        `cbor:"12,keyasint,omitzero"`
 }
 
 // With gives the record as the change leaves it.
@@ -91,6 +92,7 @@ func (r Record) With(c Change) Record {
 	Assign(&rules.MaxVisits, c.MaxVisits)
 	Assign(&rules.Status, c.Status)
 	Assign(&rules.ForwardQuery, c.ForwardQuery)
+	Assign(&rules.Used, c.Used)
 	if rules.MaxVisits == 0 {
 		rules.Used = 0
 	}
