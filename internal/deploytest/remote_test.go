@@ -1,0 +1,64 @@
+//go:build deploy
+
+package deploytest
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestExperimentOverSSH(t *testing.T) {
+	network, folder := newNetwork(t), t.TempDir()
+	key, logs := filepath.Join(folder, "key"), filepath.Join(folder, "logs")
+	run(t, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
+	script := []string{"scripts/run-aws.sh", "--user", "ubuntu", "--identity", key, "--ssh-option", "UserKnownHostsFile=" + folder + "/known", "--logs", logs}
+	var hosts []host
+	for _, boot := range []string{withoutSystemd, withSystemd, withSystemd, withoutSystemd} {
+		h := startHost(t, network, boot)
+		h.receive(key+".pub", "/root/key.pub")
+		h.run(`useradd -m -s /bin/bash ubuntu; install -D -o ubuntu /root/key.pub ~ubuntu/.ssh/authorized_keys
+			echo 'ubuntu ALL=NOPASSWD: ALL' >/etc/sudoers.d/ubuntu; echo 'Defaults logfile=/root/sudo.log, loglinelen=0' >>/etc/sudoers.d/ubuntu`)
+		hosts, script = append(hosts, h), append(script, h.address)
+	}
+	nodes := hosts[1:]
+	experiment := func(options ...string) string {
+		t.Helper()
+		return run(t, slices.Concat(script, []string{"--data", "/mnt/skiff"}, options)...)
+	}
+	running := func() (are []bool) {
+		for _, n := range nodes {
+			_, err := n.try("pgrep -u skiff -r R,S,D -x skiff")
+			are = append(are, err == nil)
+		}
+		return are
+	}
+
+	_, err := try(append(script, "--data", "/etc")...)
+	require.ErrorContains(t, err, "holds other files")
+
+	assert.Contains(t, experiment(), "Loading 20 records")
+	assert.Contains(t, read(t, logs, "client.log"), "[READ], Return=OK")
+	for i, n := range nodes {
+		assert.Contains(t, read(t, logs, fmt.Sprintf("server-%d.log", i+1)), "RECEIVED_CLIENT_REQUEST")
+		assert.Contains(t, read(t, logs, fmt.Sprintf("node-%d.stderr", i+1)), "level=INFO")
+		assert.Equal(t, "600", n.run("test -s /mnt/skiff/skiff.db; stat -c %a /etc/skiff/skiff.env"))
+		commands := n.run("cat /root/sudo.log; ps -eww -o args")
+		assert.Contains(t, commands, "skiff serve")
+		assert.NotContains(t, commands, n.run(`. /etc/skiff/skiff.env; echo "$SKIFF_SECRET"`))
+		assert.NotContains(t, commands, n.run(`. /etc/skiff/skiff.env; echo "$SKIFF_ADMIN_KEY"`))
+	}
+
+	assert.NotContains(t, experiment("--duration", "4s", "--rate", "500", "--kill", "node1@1"), "Loading")
+	assert.Equal(t, []bool{false, true, true}, running())
+	assert.Contains(t, experiment("--fresh", "--duration", "4s", "--rate", "500", "--kill", "node3@1", "--", "--cache", "off"), "Loading 20 records")
+	assert.Equal(t, []bool{true, true, false}, running())
+	assert.NotContains(t, read(t, logs, "server-1.log"), "READ_CACHE")
+
+	experiment("--stop")
+	assert.Equal(t, []bool{false, false, false}, running())
+}

@@ -1,0 +1,133 @@
+#!/usr/bin/env bash
+# The steps that run-aws.sh takes on a host, from ~/skiff-run. It is not for running by hand.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+variables=/etc/skiff/skiff.env
+drop_in=/etc/systemd/system/skiff.service.d/experiment.conf
+pid_file=/run/skiff.pid
+
+die() {
+	echo "$(hostname): $*" >&2
+	exit 1
+}
+
+has_systemd() { [[ -d /run/systemd/system ]]; }
+
+# is_running FILE doubts the number in that file, which a zombie or another program may have by now.
+is_running() { [[ -s $1 ]] && grep -qs '^[0-9]* (skiff) [^Z]' "/proc/$(<"$1")/stat"; }
+
+await_free() { [[ ! -e $1/lock ]] || flock --wait 10 "$1/lock" true || die "a node that this script did not start is using $1"; }
+
+# The client's steps, as the user who logged in.
+
+step_keep_client_settings() { (umask 077 && cat >client.env); }
+
+step_client() {
+	local pair
+	if [[ -e client.env ]]; then while read -r pair; do export "${pair?}"; done <client.env; fi
+	exec ./skiff "$@"
+}
+
+step_load() {
+	./skiff dataset --records "$1" | (step_client import -)
+	step_client cluster status --wait >/dev/null
+}
+
+step_bench() {
+	rm -f client.log client.svg
+	echo $$ >client.pid
+	step_client bench --workload workload --log client.log --plot client.svg "$@"
+}
+
+step_stop_client() { if is_running client.pid; then kill "$(<client.pid)"; fi; }
+
+# A node's steps, as root.
+
+# step_check DATA prints the host's first address.
+step_check() {
+	./skiff version >/dev/null || die "the binary does not run on $(uname -m); pass one that does as --binary"
+	[[ -d ${1%/*}/ ]] || die "there is no ${1%/*}: mount the volume first"
+	[[ -e $1/lock || -z $(find "$1" -mindepth 1 ! -name lost+found -print -quit 2>/dev/null) ]] ||
+		die "$1 holds other files: give --data a folder of its own"
+	[[ ! -e /etc/skiff/skiff.toml || -e $drop_in ]] || die "/etc/skiff/skiff.toml belongs to a Skiff that is no experiment"
+	hostname -I | cut -d ' ' -f 1
+}
+
+step_secrets() { grep -sE '^SKIFF_(SECRET|ADMIN_KEY)=' $variables || true; }
+
+step_new_secrets() { printf 'SKIFF_SECRET=%s\nSKIFF_ADMIN_KEY=%s\n' "$(./skiff secret)" "$(./skiff secret)"; }
+
+step_stop() {
+	[[ -e $drop_in ]] || return 0
+	if has_systemd; then
+		systemctl disable --now --quiet skiff
+	elif is_running $pid_file; then
+		kill "$(<$pid_file)"
+		for _ in {1..300}; do if is_running $pid_file; then sleep 0.1; else return; fi; done
+		step_kill
+	fi
+}
+
+# The node stays dead, as systemd restarts none that it is told to stop.
+step_kill() {
+	if has_systemd; then
+		systemctl is-active --quiet skiff && systemctl kill --signal KILL skiff && systemctl stop skiff
+	else
+		is_running $pid_file && kill -9 "$(<$pid_file)"
+	fi
+}
+
+step_wipe() {
+	await_free "$1"
+	if [[ -e $1/lock ]]; then rm -f "$1"/{skiff.db*,raft.db,visits.unsent,records}; fi
+}
+
+# step_start DATA FLAG... reads the secrets from standard input.
+step_start() {
+	local data=$1 pair
+	await_free "$data"
+	getent passwd skiff >/dev/null || useradd --system --user-group --home-dir /var/lib/skiff --shell /usr/sbin/nologin skiff
+	install -d -m 700 -o skiff -g skiff "$data"
+	install skiff /usr/local/bin/skiff
+	install -D -m 644 -t /etc/systemd/system skiff.service
+	install -D -m 644 /dev/stdin $drop_in <<-UNIT
+		[Unit]
+		RequiresMountsFor=$data
+
+		[Service]
+		ReadWritePaths=$data
+		ProtectHome=read-only
+		Environment="SERVE_FLAGS=${*:2}"
+	UNIT
+	install -D -m 644 /dev/stdin /etc/skiff/skiff.toml <<<"data = \"$data\""
+	(umask 077 && cat >$variables)
+	rm -f "$data"/{events.log,stderr.log}
+	date +@%s >"$data/started"
+
+	if has_systemd; then
+		systemctl daemon-reload
+		systemctl enable --now --quiet skiff
+	else
+		while read -r pair; do export "${pair?}"; done <$variables
+		ulimit -n "$(ulimit -Hn)" && cd /
+		setsid setpriv --reuid skiff --regid skiff --clear-groups --no-new-privs /usr/local/bin/skiff serve --config /etc/skiff/skiff.toml "${@:2}" \
+			</dev/null >"$data/stderr.log" 2>&1 &
+		echo $! >$pid_file
+	fi
+}
+
+# step_records DATA [COUNT] prints or sets how many records of the dataset are loaded.
+step_records() { if (($# > 1)); then echo "$2" >"$1/records"; else cat "$1/records" 2>/dev/null || echo 0; fi; }
+
+step_messages() {
+	if has_systemd; then journalctl --unit skiff --since "$(<"$1/started")" --output cat --quiet; else cat "$1/stderr.log"; fi
+}
+
+step_events() { { cat "$1/events.log" || true; } | gzip -1; }
+
+case $1 in
+keep-client-settings | client | load | bench | stop-client) ;;
+*) ((EUID == 0)) || exec sudo -n bash "$PWD/remote.sh" "$@" ;;
+esac
+"step_${1//-/_}" "${@:2}"
