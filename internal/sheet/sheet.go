@@ -9,7 +9,7 @@ const guard = "'"
 // needsGuard is also true of what would look as if it had one.
 func needsGuard(cell string) bool {
 	cell = strings.TrimSpace(strings.TrimLeft(cell, guard))
-	return cell != "" && strings.Contains("=+-@", cell[:1])
+	return cell != "" && strings.ContainsAny(cell[:1], "=+-@")
 }
 
 // Unguard undoes what AppendRow did to a cell.
