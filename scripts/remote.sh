@@ -64,7 +64,7 @@ step_stop() {
 		systemctl disable --now --quiet skiff
 	elif is_running $pid_file; then
 		kill "$(<$pid_file)"
-		for _ in {1..300}; do if is_running $pid_file; then sleep 0.1; else return; fi; done
+		for _ in {1..300}; do if is_running $pid_file; then sleep 0.1; else return 0; fi; done
 		step_kill
 	fi
 }
