@@ -26,6 +26,8 @@ type Options struct {
 	Timeout  time.Duration
 	// Failover tries the next server after no answer or a 503.
 	Failover bool
+	// InsertedBefore is how many records after the loaded ones to pass over, so that a second run makes new links too.
+	InsertedBefore uint64
 	// Progress is told of each interval as it ends.
 	Progress func(Interval)
 }
@@ -47,6 +49,7 @@ func Run(ctx context.Context, workload Workload, options Options) (Report, error
 	if err := Check(workload, options); err != nil {
 		return Report{}, err
 	}
+	r.records.nextInsert.Add(options.InsertedBefore)
 	running, finish := context.WithCancel(context.Background())
 	defer finish()
 	serving, end := context.WithCancel(ctx)

@@ -33,6 +33,13 @@ func newRecords(w Workload) *records {
 	return r
 }
 
+// Reads gives a function that draws one of that many records, for a load that another client sends.
+func Reads(loaded uint64, distribution Distribution) func() uint64 {
+	r := newRecords(Workload{Records: loaded, Distribution: distribution})
+	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())) //nolint:gosec // It picks records.
+	return func() uint64 { return r.toRead(random) }
+}
+
 func (r *records) toInsert() uint64 { return r.nextInsert.Add(1) - 1 }
 
 func (r *records) inserted(record uint64) {

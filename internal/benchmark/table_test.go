@@ -1,0 +1,39 @@
+package benchmark
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTableJudgesByTheMedians(t *testing.T) {
+	table := Table{
+		{"rate", samples{30000, 10000, 26000}, samples{100000}, ratioAtLeast(0.25)},
+		{"slow", samples{20, 28}, samples{100}, ratioAtLeast(0.25)},
+		{"time", samples{3.14159}, samples{2}, ratioAtMost(1.5)},
+		{"bytes", samples{0}, nil, atMost(0)},
+		{"p99", samples{11}, samples{20}, atMost(10)},
+	}
+	assert.Equal(t, `| Work | Skiff | Baseline | Ratio | Target |
+|---|---|---|---|---|
+| rate | 26,000 (10,000 to 30,000) | 100,000 | 0.26 | ratio ≥ 0.25: met |
+| slow | 24 (20 to 28) | 100 | 0.24 | ratio ≥ 0.25: **missed** |
+| time | 3.14 | 2 | 1.57 | ratio ≤ 1.5: **missed** |
+| bytes | 0 |  |  | ≤ 0: met |
+| p99 | 11 | 20 | 0.55 | ≤ 10: **missed** |
+`, table.String())
+}
+
+func TestCountsMustAddUp(t *testing.T) {
+	assert.NoError(t, checkCount("visits", 102, 100, 2))
+	assert.Error(t, checkCount("visits", 103, 100, 2))
+	assert.Error(t, checkCount("visits", 99, 100, 2))
+	assert.Error(t, checkCount("visits", 0, 0, 2), "nothing was measured")
+}
+
+func TestReadingsGoByTheWholeName(t *testing.T) {
+	text := readings("# HELP a 7\na{b=\"c\"} 1\na{b=\"d\"} 2e+01\na_total 5\nRssAnon:\t 2048 kB\n")
+	assert.InDelta(t, 21, text.sum("a"), 0)
+	assert.InDelta(t, 1, text.sum(`a{b="c"}`), 0)
+	assert.InDelta(t, 2048, text.sum("RssAnon:"), 0)
+}
