@@ -3,9 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-variables=/etc/skiff/skiff.env
-drop_in=/etc/systemd/system/skiff.service.d/experiment.conf
-pid_file=/run/skiff.pid
+# None of these is the package's, so that a host can go from one use to the other.
+unit=skiff-experiment
+binary=/opt/$unit/skiff variables=/etc/$unit.env drop_in=/etc/systemd/system/$unit.service.d/flags.conf pid_file=/run/$unit.pid
 
 die() {
 	echo "$(hostname): $*" >&2
@@ -48,20 +48,20 @@ step_stop_client() { if is_running client.pid; then kill "$(<client.pid)"; fi; }
 step_check() {
 	./skiff version >/dev/null || die "the binary does not run on $(uname -m); pass one that does as --binary"
 	[[ -d ${1%/*}/ ]] || die "there is no ${1%/*}: mount the volume first"
-	[[ -e $1/lock || -z $(find "$1" -mindepth 1 ! -name lost+found -print -quit 2>/dev/null) ]] ||
+	[[ -e $1/started || -z $(find "$1" -mindepth 1 ! -name lost+found -print -quit 2>/dev/null) ]] ||
 		die "$1 holds other files: give --data a folder of its own"
-	[[ ! -e /etc/skiff/skiff.toml || -e $drop_in ]] || die "/etc/skiff/skiff.toml belongs to a Skiff that is no experiment"
+	[[ ! -e /etc/skiff/skiff.toml ]] || die "/etc/skiff/skiff.toml belongs to a Skiff that is no experiment"
 	hostname -I | cut -d ' ' -f 1
 }
 
-step_secrets() { grep -sE '^SKIFF_(SECRET|ADMIN_KEY)=' $variables || true; }
+step_secrets() { [[ ! -e $variables ]] || cat $variables; }
 
 step_new_secrets() { printf 'SKIFF_SECRET=%s\nSKIFF_ADMIN_KEY=%s\n' "$(./skiff secret)" "$(./skiff secret)"; }
 
 step_stop() {
 	[[ -e $drop_in ]] || return 0
 	if has_systemd; then
-		systemctl disable --now --quiet skiff
+		systemctl disable --now --quiet $unit
 	elif is_running $pid_file; then
 		kill "$(<$pid_file)"
 		for _ in {1..300}; do if is_running $pid_file; then sleep 0.1; else return 0; fi; done
@@ -72,7 +72,7 @@ step_stop() {
 # The node stays dead, as systemd restarts none that it is told to stop.
 step_kill() {
 	if has_systemd; then
-		systemctl is-active --quiet skiff && systemctl kill --signal KILL skiff && systemctl stop skiff
+		systemctl is-active --quiet $unit && systemctl kill --signal KILL $unit && systemctl stop $unit
 	else
 		is_running $pid_file && kill -9 "$(<$pid_file)"
 	fi
@@ -80,7 +80,7 @@ step_kill() {
 
 step_wipe() {
 	await_free "$1"
-	if [[ -e $1/lock ]]; then rm -f "$1"/{skiff.db*,raft.db,visits.unsent,records}; fi
+	if [[ -e $1/started ]]; then rm -f "$1"/{skiff.db*,raft.db,visits.unsent,records}; fi
 }
 
 # step_start DATA FLAG... reads the secrets from standard input.
@@ -89,8 +89,8 @@ step_start() {
 	await_free "$data"
 	getent passwd skiff >/dev/null || useradd --system --user-group --home-dir /var/lib/skiff --shell /usr/sbin/nologin skiff
 	install -d -m 700 -o skiff -g skiff "$data"
-	install skiff /usr/local/bin/skiff
-	install -D -m 644 -t /etc/systemd/system skiff.service
+	install -D skiff $binary
+	install -D -m 644 skiff.service /etc/systemd/system/$unit.service
 	install -D -m 644 /dev/stdin $drop_in <<-UNIT
 		[Unit]
 		RequiresMountsFor=$data
@@ -98,20 +98,23 @@ step_start() {
 		[Service]
 		ReadWritePaths=$data
 		ProtectHome=read-only
-		Environment="SERVE_FLAGS=${*:2}"
+		StateDirectory=
+		EnvironmentFile=
+		EnvironmentFile=$variables
+		ExecStart=
+		ExecStart=$binary serve --data $data ${*:2}
 	UNIT
-	install -D -m 644 /dev/stdin /etc/skiff/skiff.toml <<<"data = \"$data\""
 	(umask 077 && cat >$variables)
 	rm -f "$data"/{events.log,stderr.log}
 	date +@%s >"$data/started"
 
 	if has_systemd; then
 		systemctl daemon-reload
-		systemctl enable --now --quiet skiff
+		systemctl enable --now --quiet $unit
 	else
 		while read -r pair; do export "${pair?}"; done <$variables
 		ulimit -n "$(ulimit -Hn)" && cd /
-		setsid setpriv --reuid skiff --regid skiff --clear-groups --no-new-privs /usr/local/bin/skiff serve --config /etc/skiff/skiff.toml "${@:2}" \
+		setsid setpriv --reuid skiff --regid skiff --clear-groups --no-new-privs $binary serve --data "$data" "${@:2}" \
 			</dev/null >"$data/stderr.log" 2>&1 &
 		echo $! >$pid_file
 	fi
@@ -121,7 +124,7 @@ step_start() {
 step_records() { if (($# > 1)); then echo "$2" >"$1/records"; else cat "$1/records" 2>/dev/null || echo 0; fi; }
 
 step_messages() {
-	if has_systemd; then journalctl --unit skiff --since "$(<"$1/started")" --output cat --quiet; else cat "$1/stderr.log"; fi
+	if has_systemd; then journalctl --unit $unit --since "$(<"$1/started")" --output cat --quiet; else cat "$1/stderr.log"; fi
 }
 
 step_events() { { cat "$1/events.log" || true; } | gzip -1; }

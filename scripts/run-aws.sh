@@ -17,7 +17,7 @@ on each host's first address, which has to be private; write HOST=ADDRESS to nam
 TEXT
 	common_usage
 	cat <<'TEXT'
-  --data DIR          the data folder on each node's host, such as /mnt/volume/skiff (/var/lib/skiff)
+  --data DIR          the data folder on each node's host, such as /mnt/volume/skiff (/var/lib/skiff-experiment)
   --fresh             delete the links of earlier runs first
   --stop              only stop the nodes; their data stays
   --user NAME         whom to log in as, such as ubuntu
@@ -48,7 +48,7 @@ read_own_option() {
 check_arguments() {
 	local word
 	((${#hosts[@]} > 1 && ${#hosts[@]} < 11)) || die "name the client's host, and one to nine for the nodes; see --help"
-	nodes=$(seq $((${#hosts[@]} - 1))) data=${data:-/var/lib/skiff}
+	nodes=$(seq $((${#hosts[@]} - 1))) data=${data:-/var/lib/skiff-experiment}
 	[[ -z $(printf '%s\n' "${hosts[@]:1}" | sort | uniq -d) ]] || die "each node needs a host of its own"
 	check_kills $((${#hosts[@]} - 1))
 	# These go into systemd's files and a shell's, which quote in different ways.

@@ -5,6 +5,7 @@ package deploytest
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -75,4 +76,13 @@ func TestCompose(t *testing.T) {
 	compose("up", "--detach")
 	testcluster.Eventually(t, func() error { return visit("http://"+web+"/menu", testcluster.Target) })
 	skiff("node3", "cluster", "status", "--wait", "--timeout", "30s")
+
+	backup := filepath.Join(t.TempDir(), "links.backup")
+	run(t, "docker", "cp", compose("ps", "-q", "node1")+":/var/lib/skiff-backups/links.backup", backup)
+	run(t, "chown", "65532", backup)
+	compose("down", "--volumes")
+	compose("run", "--rm", "-T", "-v", backup+":/links.backup:ro", "node1", "restore", "/links.backup")
+	compose("up", "--detach")
+	skiff("node3", "cluster", "status", "--wait", "--timeout", "30s")
+	testcluster.Eventually(t, func() error { return visit("http://"+web+"/menu", testcluster.Target) })
 }

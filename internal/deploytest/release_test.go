@@ -40,7 +40,10 @@ func TestPackage(t *testing.T) {
 	assert.Contains(t, first.run("cd /usr; skiff link create https://example.com/ --alias menu --json"), `"expire_date": null`)
 	first.run("curl -f 127.0.0.1:9420/metrics; ! curl 127.0.0.1:8001")
 	first.run(`systemctl is-active skiff-backup.timer; systemctl start skiff-backup
-		skiff restore /var/lib/skiff-backups/*day.backup --data /root/restored | grep 'Restored 1 links'`)
+		systemctl stop skiff; mv /var/lib/skiff /var/lib/skiff.old; install -d -m 700 -o skiff -g skiff /var/lib/skiff
+		sudo -u skiff skiff restore /var/lib/skiff-backups/*day.backup --data /var/lib/skiff; systemctl start skiff`)
+	first.await("skiff ready")
+	first.run("systemctl stop skiff-backup.timer; systemctl mask skiff-backup.timer; ! systemctl is-failed skiff-backup.timer")
 
 	secret := first.run("cat /var/lib/skiff/secret")
 	for _, h := range hosts {
@@ -58,6 +61,12 @@ func TestPackage(t *testing.T) {
 	for _, h := range hosts {
 		h.await("curl -si 127.0.0.1:8080/menu | grep 'Location: https://example.com/'")
 	}
+
+	balancer := hosts[2]
+	balancer.run(fmt.Sprintf(`cp /usr/share/doc/skiff/configs/haproxy.cfg /etc/haproxy
+		printf 'NODE1=%s:8080\nRUN_AS=haproxy\n' >/etc/default/haproxy; systemctl unmask haproxy; systemctl restart haproxy`, first.address))
+	balancer.await("pgrep -u haproxy -x haproxy; curl -si 127.0.0.1/menu | grep -i 'Location: https://example.com/'")
+
 	first.run("dpkg --purge skiff; test -s /var/lib/skiff/skiff.db; ! pgrep -x skiff")
 }
 

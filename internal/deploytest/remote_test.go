@@ -38,19 +38,20 @@ func TestExperimentOverSSH(t *testing.T) {
 		return are
 	}
 
-	_, err := try(append(script, "--data", "/etc")...)
-	require.ErrorContains(t, err, "holds other files")
+	nodes[0].run("mkdir /var/lib/skiff; touch /var/lib/skiff/{lock,skiff.db}")
+	_, err := try(append(script, "--data", "/var/lib/skiff", "--fresh")...)
+	require.ErrorContains(t, err, "holds other files", "a folder that no experiment made is never wiped")
 
 	assert.Contains(t, experiment(), "Loading 20 records")
 	assert.Contains(t, read(t, logs, "client.log"), "[READ], Return=OK")
 	for i, n := range nodes {
 		assert.Contains(t, read(t, logs, fmt.Sprintf("server-%d.log", i+1)), "RECEIVED_CLIENT_REQUEST")
 		assert.Contains(t, read(t, logs, fmt.Sprintf("node-%d.stderr", i+1)), "level=INFO")
-		assert.Equal(t, "600", n.run("test -s /mnt/skiff/skiff.db; stat -c %a /etc/skiff/skiff.env"))
+		assert.Equal(t, "600", n.run("test -s /mnt/skiff/skiff.db; stat -c %a /etc/skiff-experiment.env"))
 		commands := n.run("cat /root/sudo.log; ps -eww -o args")
 		assert.Contains(t, commands, "skiff serve")
-		assert.NotContains(t, commands, n.run(`. /etc/skiff/skiff.env; echo "$SKIFF_SECRET"`))
-		assert.NotContains(t, commands, n.run(`. /etc/skiff/skiff.env; echo "$SKIFF_ADMIN_KEY"`))
+		assert.NotContains(t, commands, n.run(`. /etc/skiff-experiment.env; echo "$SKIFF_SECRET"`))
+		assert.NotContains(t, commands, n.run(`. /etc/skiff-experiment.env; echo "$SKIFF_ADMIN_KEY"`))
 	}
 
 	assert.NotContains(t, experiment("--duration", "4s", "--rate", "500", "--kill", "node1@1"), "Loading")
@@ -61,4 +62,5 @@ func TestExperimentOverSSH(t *testing.T) {
 
 	experiment("--stop")
 	assert.Equal(t, []bool{false, false, false}, running())
+	nodes[0].run("test ! -e /etc/skiff; if command -v skiff || systemctl cat skiff; then exit 1; fi")
 }
