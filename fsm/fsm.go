@@ -1,6 +1,6 @@
 // Package fsm is the replicated state machine: the commands, their encoding, and what each does to the database.
 //
-// Applying a command reads no clock, no randomness and no setting, so replicas are identical at the same index. The
+// What a command does depends on no clock, no randomness and no setting, so replicas are identical at the same index. The
 // package knows nothing of Raft. It is wiring for the skiff command; other programs use package client.
 package fsm
 

@@ -40,7 +40,7 @@ func openReplica(t require.TestingT, path string) *replica {
 	return r
 }
 
-func newReplica(t *testing.T) *replica {
+func newReplica(t testing.TB) *replica {
 	r := openReplica(t, filepath.Join(t.TempDir(), "skiff.db"))
 	t.Cleanup(r.close)
 	run(r, fsm.Request{}, 0, fsm.Found{AdminKey: adminKey})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/skiff/skiff/internal/pace"
 	"github.com/skiff/skiff/internal/stats"
 	"github.com/skiff/skiff/internal/store"
 )
@@ -55,8 +56,10 @@ func (c Fold) apply(a *application) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	var pacer pace.Pacer
 	byAlias := map[string][]stats.Tally{}
 	for _, encoded := range taken {
+		pacer.Yield()
 		var tallies []stats.Tally
 		if err := cbor.Unmarshal(encoded, &tallies); err != nil {
 			return 0, fmt.Errorf("decode tallies: %w", err)
@@ -66,21 +69,30 @@ func (c Fold) apply(a *application) (int64, error) {
 		}
 	}
 
-	aliases := slices.Sorted(maps.Keys(byAlias))
+	for aliases := range slices.Chunk(slices.Sorted(maps.Keys(byAlias)), store.RowsAtOnce) {
+		pacer.Yield()
+		if err := a.fold(aliases, byAlias); err != nil {
+			return 0, err
+		}
+	}
+	return a.tx.UnfoldedBytes(), nil
+}
+
+func (a *application) fold(aliases []string, byAlias map[string][]stats.Tally) error {
 	rows, err := a.tx.Visited(aliases)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	changed := make([]*store.Visited, 0, len(rows))
 	for _, alias := range aliases {
 		if row := rows[alias]; row != nil {
 			if err := a.addTallies(row, byAlias[alias]); err != nil {
-				return 0, err
+				return err
 			}
 			changed = append(changed, row)
 		}
 	}
-	return a.tx.UnfoldedBytes(), a.tx.PutVisited(changed)
+	return a.tx.PutVisited(changed)
 }
 
 func (a *application) addTallies(row *store.Visited, tallies []stats.Tally) error {

@@ -34,7 +34,9 @@ func newCommand() *cobra.Command {
 	}
 	command := &cobra.Command{
 		Use: "scripts/benchmark.sh [PART...]", Long: help, SilenceErrors: true, SilenceUsage: true,
-		RunE: func(command *cobra.Command, parts []string) error { return run(command.Context(), options, parent, parts) },
+		RunE: func(command *cobra.Command, parts []string) error {
+			return run(command.Context(), options, parent, parts)
+		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Binary, "binary", "bin/skiff", "the skiff to measure")

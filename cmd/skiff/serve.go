@@ -30,6 +30,7 @@ data folder.`,
 			if s.Secret, s.AdminKey, err = readSecrets(); err != nil {
 				return err
 			}
+			go keepHeapRoom(command.Context())
 			node, err := server.Start(s, slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
 			if err != nil {
 				return err

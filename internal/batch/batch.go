@@ -1,5 +1,5 @@
-// Package batch lets requests that arrive together share one trip. Nothing waits to fill a batch: a request leaves at
-// once if the way is free, and otherwise with all that gathered meanwhile. A batch starts after its requests arrived.
+// Package batch lets requests that arrive together share one trip. A request leaves at once if the way is free, and
+// otherwise with all that gathered meanwhile. A batch starts after its requests arrived.
 package batch
 
 import (
@@ -13,6 +13,9 @@ import (
 // ErrFull refuses a request while Limits.Waiting batches are queued.
 var ErrFull = errors.New("too many requests are waiting")
 
+// minCrowd is the smallest batch that shows a load worth lingering for.
+const minCrowd = 4
+
 // Limits bounds a Batcher's memory and its callers' waiting.
 type Limits struct {
 	Items   int           // requests in one batch
@@ -20,6 +23,9 @@ type Limits struct {
 	Running int           // batches under way at once
 	Waiting int           // batches queued behind those
 	Timeout time.Duration // from a batch's first request to its answer
+	// Linger is how long the next batch may wait for the callers that were just answered. Busy clients come straight
+	// back, and would otherwise split into two halves that each wait out the other's trip.
+	Linger time.Duration
 }
 
 // Batcher gathers requests and hands them to one function.
@@ -30,6 +36,9 @@ type Batcher[In, Out any] struct {
 	mu      sync.Mutex
 	waiting []*batch[In, Out]
 	running int
+	// returned is closed once awaited more requests have come.
+	returned chan struct{}
+	awaited  int
 }
 
 type batch[In, Out any] struct {
@@ -76,6 +85,9 @@ func (b *Batcher[In, Out]) add(input In, weight int) (joined *batch[In, Out], po
 	joined = b.waiting[len(b.waiting)-1]
 	joined.inputs = append(joined.inputs, input)
 	joined.weight += weight
+	if b.awaited--; b.awaited == 0 {
+		close(b.returned)
+	}
 	return joined, len(joined.inputs) - 1
 }
 
@@ -93,8 +105,29 @@ func (b *Batcher[In, Out]) drain() {
 		if next.err == nil && len(next.outputs) != len(next.inputs) {
 			next.err = fmt.Errorf("got %d answers to %d requests", len(next.outputs), len(next.inputs))
 		}
-		close(next.done)
+		b.answer(next)
 	}
+}
+
+func (b *Batcher[In, Out]) answer(done *batch[In, Out]) {
+	returned := b.expect(len(done.inputs))
+	if close(done.done); returned != nil {
+		select {
+		case <-returned:
+		case <-time.After(b.limits.Linger):
+		}
+	}
+}
+
+// expect gives nil if lingering could not pay: there are few callers, or more than a batch holds.
+func (b *Batcher[In, Out]) expect(callers int) <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.limits.Linger == 0 || len(b.waiting) > 1 || callers < minCrowd {
+		return nil
+	}
+	b.returned, b.awaited = make(chan struct{}), callers
+	return b.returned
 }
 
 func (b *Batcher[In, Out]) take() *batch[In, Out] {

@@ -61,3 +61,36 @@ func TestTimeoutIncludesTheWaitInTheQueue(t *testing.T) {
 		assert.Equal(t, time.Second, time.Since(started))
 	})
 }
+
+func TestLingeringKeepsBusyCallersTogether(t *testing.T) {
+	const callers, trip, linger = 20, 10 * time.Millisecond, 5 * time.Millisecond
+	synctest.Test(t, func(t *testing.T) {
+		var sizes []int
+		b := batch.New(batch.Limits{Items: 100, Running: 1, Waiting: 4, Timeout: time.Second, Linger: linger},
+			func(_ context.Context, inputs []int) ([]int, error) {
+				sizes = append(sizes, len(inputs))
+				time.Sleep(trip)
+				return inputs, nil
+			})
+		timed := func() time.Duration {
+			started := time.Now()
+			_, err := b.Do(0, 0)
+			assert.NoError(t, err)
+			return time.Since(started)
+		}
+		assert.Equal(t, []time.Duration{trip, trip}, []time.Duration{timed(), timed()}, "a lone caller never waits")
+
+		var busy sync.WaitGroup
+		for i := range callers {
+			busy.Go(func() {
+				for range 6 {
+					time.Sleep(time.Duration(1+i) * 100 * time.Microsecond)
+					assert.LessOrEqual(t, timed(), 2*trip+linger)
+				}
+			})
+		}
+		busy.Wait()
+		assert.Equal(t, []int{1, 1, 1, 19, 20, 20, 20, 20, 20}, sizes[:9])
+		time.Sleep(linger)
+	})
+}

@@ -13,25 +13,28 @@ import (
 )
 
 func (r *run) creates(ctx context.Context) error {
-	var skiff, etcd speeds
+	var full, small, etcd speeds
 	load := func(server string, addresses []string) wrkLoad {
-		return wrkLoad{servers: addresses, duration: r.Duration / 3, args: []string{server, strconv.Itoa(len(etcd.p99))}}
+		return wrkLoad{servers: addresses, duration: r.Duration / 4, args: []string{server, strconv.Itoa(len(etcd.p99))}}
 	}
-	err := r.byTurns(func() error {
-		c, err := r.started(ctx, r.three())
-		if err != nil {
-			return err
+	turn := func(into *speeds, s shape) func() error {
+		return func() error {
+			c, err := r.started(ctx, s)
+			if err != nil {
+				return err
+			}
+			defer c.stop()
+			before, err := c.settle(ctx)
+			if err != nil {
+				return err
+			}
+			result, err := r.wrk(ctx, load("skiff", c.plainPorts()))
+			into.add(result.perSecond(), result.P99)
+			after, settleErr := c.settle(ctx)
+			return errors.Join(err, settleErr, checkCount("links", int64(after.links-before.links), result.Requests, connections))
 		}
-		defer c.stop()
-		before, err := c.settle(ctx)
-		if err != nil {
-			return err
-		}
-		result, err := r.wrk(ctx, load("skiff", c.plainPorts()))
-		skiff.add(result.perSecond(), result.P99)
-		after, settleErr := c.settle(ctx)
-		return errors.Join(err, settleErr, checkCount("links", int64(after.links-before.links), result.Requests, connections))
-	}, func() error {
+	}
+	err := r.byTurns(turn(&full, r.three()), turn(&small, shape{3, fewLinks}), func() error {
 		return r.withEtcd(ctx, func(addresses []string) error {
 			result, err := r.wrk(ctx, load("etcd", addresses))
 			if etcd.add(result.perSecond(), result.P99); err != nil {
@@ -44,8 +47,10 @@ func (r *run) creates(ctx context.Context) error {
 		})
 	})
 	if err == nil {
-		r.report(row{"Durable creates a second on three nodes; etcd", skiff.perSecond, etcd.perSecond, ratioAtLeast(2)},
-			row{"p99, ms", skiff.p99, etcd.p99, ratioAtMost(1)})
+		r.report(row{"Durable creates a second on three nodes; an empty etcd", full.perSecond, etcd.perSecond, ratioAtLeast(2)},
+			row{"p99, ms", full.p99, etcd.p99, ratioAtMost(1)},
+			row{"The same, starting from 10,000 links", small.perSecond, etcd.perSecond, nil},
+			row{"p99, ms", small.p99, etcd.p99, nil})
 	}
 	return err
 }

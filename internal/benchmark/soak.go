@@ -40,7 +40,7 @@ func (r *run) soak(ctx context.Context) error {
 			}
 			reads += report.Reads.Count
 			speed.add(report.Throughput, float64(report.Reads.P99))
-			r.say("  stretch %d: %s a second; MiB: %+.1f", i+1, figure(report.Throughput), peaks[i])
+			r.say("  fifth %d: %s a second; MiB of memory, WAL, log and unfolded visits: %.1f", i+1, figure(report.Throughput), peaks[i])
 		}
 		return reads, nil
 	})

@@ -86,7 +86,9 @@ func New(config Config) *Service {
 		config: config, passwords: password.NewHasher(),
 		requests: throttle.New[account.KeyHash]("requests with this key"), wrongKeys: throttle.New[string]("wrong keys"),
 	}
-	s.claims = batch.New(batch.Limits{Items: 512, Weight: entryBudget, Running: 2, Waiting: 16, Timeout: writeTimeout}, s.submitClaims)
+	// An entry costs the cluster as much as some twenty links do, so few large ones beat many small ones.
+	claiming := batch.Limits{Items: 512, Weight: entryBudget, Running: 1, Waiting: 16, Timeout: writeTimeout, Linger: 5 * time.Millisecond}
+	s.claims = batch.New(claiming, s.submitClaims)
 	confirming := batch.Limits{Items: 256, Running: 2, Waiting: 128, Timeout: confirmTimeout}
 	s.questions = batch.New(confirming, func(ctx context.Context, aliases []string) ([]*link.Link, error) {
 		return fsm.Ask(aliases, func(data []byte) ([]byte, error) { return config.Log.Query(ctx, data) })

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	// walLimit is the size past which the WAL is emptied by force.
-	walLimit = 64 << 20
-	// checkpointInterval is long enough for a page that is written often to be copied once.
-	checkpointInterval = 500 * time.Millisecond
+	// walLimit is the size past which the WAL is started again by force.
+	walLimit  = 32 << 20
+	pageBytes = 4096
+	// checkpointInterval keeps each checkpoint's sync small, as the Raft log's syncs queue behind it.
+	checkpointInterval = 100 * time.Millisecond
 )
 
 var errCheckpointBlocked = errors.New("a reader is keeping the write-ahead log from being emptied")
@@ -53,23 +54,31 @@ func (s *Store) checkpoint() error {
 
 	s.slowUse.RLock()
 	defer s.slowUse.RUnlock()
-	if _, err := s.db.checkpointer.Exec(`PRAGMA wal_checkpoint(PASSIVE)`); err != nil {
+	if pages, err := s.db.copyWAL("PASSIVE"); err != nil || pages*pageBytes <= walLimit {
 		return err
 	}
-	if _, wal := s.FileSizes(); wal <= walLimit {
-		return nil
+	// Most of what was written meanwhile is copied before the writer has to wait.
+	if _, err := s.db.copyWAL("PASSIVE"); err != nil {
+		return err
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	return s.db.emptyWAL()
+	// Writing over the file costs far less than cutting it and growing it again.
+	_, err := s.db.copyWAL("RESTART")
+	return err
 }
 
 func (db *database) emptyWAL() error {
-	var blocked bool
-	var pages, copied int
-	err := db.checkpointer.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &pages, &copied)
-	if err == nil && blocked {
-		return errCheckpointBlocked
-	}
+	_, err := db.copyWAL("TRUNCATE")
 	return err
+}
+
+func (db *database) copyWAL(mode string) (pages int, err error) {
+	var blocked bool
+	var copied int
+	err = db.checkpointer.QueryRow(`PRAGMA wal_checkpoint(`+mode+`)`).Scan(&blocked, &pages, &copied)
+	if err == nil && blocked {
+		err = errCheckpointBlocked
+	}
+	return pages, err
 }

@@ -14,7 +14,8 @@ const (
 	// The Raft log makes a write durable, so commits skip the sync; Store.Sync catches up before the log is trimmed.
 	// Checkpoints run beside the writer, not inside its commits.
 	writerPragmas = `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;
-		PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY; PRAGMA busy_timeout = 5000`
+		PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY; PRAGMA busy_timeout = 5000; PRAGMA journal_size_limit = 67108864`
+	// With mmap_size, readers would map the file anew after each commit, and run at half the speed.
 	readerPragmas = `PRAGMA query_only = ON; PRAGMA busy_timeout = 5000`
 	// A forced checkpoint holds up writes while it waits for readers, so it waits only briefly.
 	checkpointPragmas = `PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = 100`
@@ -33,9 +34,10 @@ func (c connector) Driver() driver.Driver {
 	}}
 }
 
-// Connect leaves out SQLite's own locking of a connection, because database/sql never shares one.
+// Connect leaves out SQLite's own locking of a connection, because database/sql never shares one. It locks the file for
+// this process once, which spares each read two system calls.
 func (c connector) Connect(context.Context) (driver.Conn, error) {
-	return c.Driver().Open("file:" + (&url.URL{Path: c.path}).EscapedPath() + "?_mutex=no")
+	return c.Driver().Open("file:" + (&url.URL{Path: c.path}).EscapedPath() + "?_mutex=no&vfs=unix-excl")
 }
 
 // openPool keeps all its connections open, so that prepared statements and cached pages last.

@@ -130,12 +130,11 @@ func (tx *Tx) removeLinks(condition string, args ...any) (aliases []string, err 
 		return nil, err
 	}
 	for _, record := range removed {
-		visits, err := tx.removeVisits(record.Alias)
-		if err = errors.Join(err, tx.untag(record)); err != nil {
+		if err := tx.untag(record); err != nil {
 			return nil, err
 		}
-		tx.count(record.Owner, -1, -visits)
+		tx.count(record.Owner, -1, 0)
 		aliases = append(aliases, record.Alias)
 	}
-	return aliases, nil
+	return aliases, tx.removeVisits(aliases)
 }

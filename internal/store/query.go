@@ -109,15 +109,15 @@ func (p packed[T]) Scan(column any) error {
 	return fmt.Errorf("a column holds %T in place of a blob", column)
 }
 
-// rowsPerInsert spreads the cost of a statement; more gains nothing.
-const rowsPerInsert = 100
+// RowsAtOnce is how many rows share one statement, to spread its cost. More gain nothing.
+const RowsAtOnce = 100
 
-// insertion is an INSERT for one row, and the same for rowsPerInsert.
+// insertion is an INSERT for one row, and the same for RowsAtOnce.
 type insertion struct{ one, many string }
 
 func newInsertion(head, values, tail string) insertion {
 	many := values
-	for range rowsPerInsert - 1 {
+	for range RowsAtOnce - 1 {
 		many += ", " + values
 	}
 	return insertion{head + " VALUES " + values + " " + tail, head + " VALUES " + many + " " + tail}
@@ -127,8 +127,8 @@ func insertAll[T any](tx *Tx, statement insertion, rows []T, appendValues func([
 	var args []any
 	for len(rows) > 0 {
 		query, count := statement.one, 1
-		if len(rows) >= rowsPerInsert {
-			query, count = statement.many, rowsPerInsert
+		if len(rows) >= RowsAtOnce {
+			query, count = statement.many, RowsAtOnce
 		}
 		args = args[:0]
 		for _, next := range rows[:count] {

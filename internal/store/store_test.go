@@ -18,7 +18,7 @@ import (
 	"github.com/skiff/skiff/internal/link"
 )
 
-func open(t *testing.T) *Store {
+func open(t testing.TB) *Store {
 	t.Helper()
 	s, err := Open(filepath.Join(t.TempDir(), "odd ?name#%41.db"), slog.Default())
 	require.NoError(t, err)
@@ -26,7 +26,7 @@ func open(t *testing.T) *Store {
 	return s
 }
 
-func insert(t *testing.T, s *Store, index uint64, links ...link.Record) {
+func insert(t testing.TB, s *Store, index uint64, links ...link.Record) {
 	t.Helper()
 	_, err := s.Update(index, func(tx *Tx) error { return tx.Insert(0, links...) })
 	require.NoError(t, err)
@@ -80,17 +80,21 @@ func TestSyncWritesToTheWAL(t *testing.T) {
 	assert.Greater(t, after, before, "a commit that wrote nothing would sync nothing")
 }
 
-func TestWALIsEmptiedPastItsLimit(t *testing.T) {
+func TestWALStartsAgainPastItsLimitAndShrinks(t *testing.T) {
 	s := open(t)
 	s.stop()
 	s.stopped.Wait()
-	insert(t, s, 1, numbered(0, walLimit/link.MaxURLBytes, strings.Repeat("u", link.MaxURLBytes))...)
+	insert(t, s, 1, numbered(0, 3*walLimit/link.MaxURLBytes, strings.Repeat("u", link.MaxURLBytes))...)
 	_, wal := s.FileSizes()
-	require.Greater(t, wal, int64(walLimit))
+	require.Greater(t, wal, int64(3*walLimit))
 
 	require.NoError(t, s.checkpoint())
+	insert(t, s, 2)
+	pages, err := s.db.copyWAL("PASSIVE")
+	require.NoError(t, err)
+	assert.Less(t, pages, 10)
 	_, wal = s.FileSizes()
-	assert.Zero(t, wal)
+	assert.LessOrEqual(t, wal, int64(2*walLimit))
 }
 
 func copyOf(t *testing.T, s *Store) []byte {
@@ -142,4 +146,15 @@ func TestDamagedCopyIsRefused(t *testing.T) {
 	left, err := filepath.Glob(filepath.Join(filepath.Dir(s.path), "*"+scratchInfix+"*"))
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func BenchmarkLink(b *testing.B) {
+	s, links := open(b), numbered(0, 200_000, "https://example.com/")
+	insert(b, s, 1, links...)
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i += 7919 {
+		if _, found, err := s.Link(links[i%len(links)].Alias); !found {
+			b.Fatal("a link is missing", err)
+		}
+	}
 }

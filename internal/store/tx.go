@@ -31,8 +31,7 @@ func (r Reader) State() (State, error) {
 // Tx is a write transaction.
 type Tx struct {
 	Reader
-	writer *statements
-	state  State
+	state State
 	// owed is what has still to be added to each owner's totals.
 	owed map[link.UserID]totals
 }
@@ -56,7 +55,7 @@ func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
 	defer s.writing.Unlock()
 
 	// The pool has one connection, so plain statements make a transaction, and stay prepared from one to the next.
-	tx := &Tx{Reader: Reader{s.db.writes.eachRow}, writer: s.db.writes, owed: map[link.UserID]totals{}}
+	tx := &Tx{Reader: Reader{s.db.writes.eachRow}, owed: map[link.UserID]totals{}}
 	if err := tx.exec(`BEGIN IMMEDIATE`); err != nil {
 		return State{}, fmt.Errorf("begin transaction: %w", err)
 	}
@@ -87,13 +86,12 @@ func (tx *Tx) run(index uint64, change func(*Tx) error) (err error) {
 	return tx.exec(`COMMIT`)
 }
 
+// exec runs its statement as a query, for which the driver binds all values in one call to C and not in one each.
 func (tx *Tx) exec(query string, args ...any) error {
-	statement, err := tx.writer.prepare(query)
-	if err == nil {
-		_, err = statement.Exec(args...)
-	}
-	return err
+	return tx.eachRow(ignoreRow, query, args...)
 }
+
+func ignoreRow(row) error { return nil }
 
 // count adds to the totals, overall and of an owner.
 func (tx *Tx) count(owner link.UserID, links, visits int64) {

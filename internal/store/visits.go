@@ -45,7 +45,21 @@ func (r Reader) Visits(alias string) (stats.Summary, []stats.DayCount, error) {
 	return visited.Summary, days, err
 }
 
-var aliasList = `(?` + strings.Repeat(`, ?`, rowsPerInsert-1) + `)`
+var aliasList = `(?` + strings.Repeat(`, ?`, RowsAtOnce-1) + `)`
+
+// forAliases runs a query that has aliasList as often as it takes to cover them.
+func (tx *Tx) forAliases(visit func(row) error, query string, aliases []string) error {
+	for chunk := range slices.Chunk(aliases, RowsAtOnce) {
+		args := make([]any, RowsAtOnce)
+		for i, alias := range chunk {
+			args[i] = alias
+		}
+		if err := tx.eachRow(visit, query, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // Visited gives the row of visits of each stored link among the aliases, or an empty one if it has none yet.
 func (tx *Tx) Visited(aliases []string) (map[string]*Visited, error) {
@@ -55,18 +69,12 @@ func (tx *Tx) Visited(aliases []string) (map[string]*Visited, error) {
 		`SELECT alias, created_at, owner, 0, 0, 0, 0, NULL FROM links WHERE alias IN ` + aliasList,
 	} {
 		aliases = slices.DeleteFunc(slices.Clone(aliases), func(alias string) bool { return rows[alias] != nil })
-		for chunk := range slices.Chunk(aliases, rowsPerInsert) {
-			args := make([]any, rowsPerInsert)
-			for i, alias := range chunk {
-				args[i] = alias
-			}
-			if err := tx.eachRow(func(r row) error {
-				visited, err := scanVisited(r)
-				rows[visited.Alias] = &visited
-				return err
-			}, query, args...); err != nil {
-				return nil, err
-			}
+		if err := tx.forAliases(func(r row) error {
+			visited, err := scanVisited(r)
+			rows[visited.Alias] = &visited
+			return err
+		}, query, aliases); err != nil {
+			return nil, err
 		}
 	}
 	return rows, nil
@@ -90,12 +98,18 @@ func (tx *Tx) AddEarlierVisits(alias string, count stats.DayCount) error {
 		alias, count.Day, count.Visits)
 }
 
-func (tx *Tx) removeVisits(alias string) (visits int64, err error) {
-	visits, found, err := one(tx.Reader, scanValue[int64], `DELETE FROM visits WHERE alias = ? RETURNING visits`, alias)
-	if found {
-		err = tx.exec(`DELETE FROM visit_days WHERE alias = ?`, alias)
+func (tx *Tx) removeVisits(aliases []string) error {
+	var visited []string
+	err := tx.forAliases(func(r row) error {
+		v, err := scanVisited(r)
+		tx.count(v.owner, 0, -v.Visits)
+		visited = append(visited, v.Alias)
+		return err
+	}, `DELETE FROM visits WHERE alias IN `+aliasList+` RETURNING `+visitedColumns, aliases)
+	if err != nil {
+		return err
 	}
-	return visits, err
+	return tx.forAliases(ignoreRow, `DELETE FROM visit_days WHERE alias IN `+aliasList, visited)
 }
 
 // UnfoldedBytes measures the tallies that wait to be folded.

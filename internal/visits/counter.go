@@ -3,6 +3,7 @@
 package visits
 
 import (
+	"iter"
 	"strings"
 	"sync"
 
@@ -86,21 +87,20 @@ func (c *counter) Count(l link.Link, source stats.Source, now link.Time) {
 }
 
 // take gives all that was counted since the last call.
-func (c *counter) take() []stats.Tally {
+func (c *counter) take() iter.Seq[stats.Tally] {
 	c.mu.Lock()
-	counts := c.current.counts
-	if len(counts) == 0 {
-		c.mu.Unlock()
-		return nil
+	defer c.mu.Unlock()
+	var counts map[subject]int64
+	if size := len(c.current.counts); size > 0 {
+		counts, c.current, c.taken = c.current.counts, newGathering(min(size, sendAt)), c.taken+size
 	}
-	c.current, c.taken = newGathering(min(len(counts), sendAt)), c.taken+len(counts)
-	c.mu.Unlock()
-
-	tallies := make([]stats.Tally, 0, len(counts))
-	for s, visits := range counts {
-		tallies = append(tallies, stats.Tally{Alias: s.alias, CreatedAt: s.createdAt, Day: s.day, Visits: visits, Source: s.source})
+	return func(yield func(stats.Tally) bool) {
+		for s, visits := range counts {
+			if !yield(stats.Tally{Alias: s.alias, CreatedAt: s.createdAt, Day: s.day, Visits: visits, Source: s.source}) {
+				return
+			}
+		}
 	}
-	return tallies
 }
 
 func (c *counter) sizes() (tallies int, dropped int64) {

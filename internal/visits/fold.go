@@ -12,11 +12,18 @@ import (
 
 const (
 	foldInterval = time.Second
-	// foldBytes is some 3,000 tallies: few enough that a write queued behind them hardly notices.
-	foldBytes = 64 << 10
-	// foldRest is how many times as long as a fold took the leader rests after it, while more is waiting.
-	foldRest = 4
+	// leastFold is some 700 tallies: few enough that a write queued behind them hardly notices.
+	leastFold = 16 << 10
 )
+
+// foldPlan gives the bytes to fold at once, and how many times as long as that took to rest after it. Both give way as the
+// backlog nears its bound: in a larger fold, more tallies share each page.
+func foldPlan(backlog int64) (bytes int, rest time.Duration) {
+	if rest = 4; backlog > maxBacklog/4 {
+		rest = 1
+	}
+	return max(leastFold, int(backlog/512)), rest
+}
 
 // Leader is the node that Fold runs on.
 type Leader interface {
@@ -32,18 +39,19 @@ func Fold(ctx context.Context, node Leader, unfoldedBytes func() int64, logger *
 			continue
 		}
 		started := time.Now()
-		if err := foldStep(ctx, node); err != nil && ctx.Err() == nil {
+		bytes, rest := foldPlan(unfoldedBytes())
+		if err := foldStep(ctx, node, bytes); err != nil && ctx.Err() == nil {
 			logger.Warn("could not fold visits", "error", err)
 		} else if unfoldedBytes() > 0 {
-			pause = min(foldInterval, foldRest*time.Since(started))
+			pause = min(foldInterval, rest*time.Since(started))
 		}
 	}
 }
 
-func foldStep(ctx context.Context, log Log) error {
+func foldStep(ctx context.Context, log Log, bytes int) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	entry, err := fsm.Encode(fsm.Request{}, 0, fsm.Fold{Bytes: foldBytes})
+	entry, err := fsm.Encode(fsm.Request{}, 0, fsm.Fold{Bytes: bytes})
 	if err == nil {
 		_, err = log.Propose(ctx, cluster.Upkeep, entry)
 	}

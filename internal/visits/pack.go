@@ -1,6 +1,7 @@
 package visits
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/pace"
 	"github.com/skiff/skiff/internal/stats"
 )
 
@@ -27,15 +29,18 @@ func bucketOf(alias string) int {
 }
 
 // pack makes commands that each fit an entry.
-func pack(tallies []stats.Tally) (commands []fsm.Count, err error) {
+func pack(tallies iter.Seq[stats.Tally]) (commands []fsm.Count, err error) {
+	var pacer pace.Pacer
 	byBucket := map[int][]stats.Tally{}
-	for _, tally := range tallies {
+	for tally := range tallies {
+		pacer.Yield()
 		id := bucketOf(tally.Alias)
 		byBucket[id] = append(byBucket[id], tally)
 	}
 	size := entryBudget
 	for _, id := range slices.Sorted(maps.Keys(byBucket)) {
 		for chunk := range slices.Chunk(byBucket[id], talliesPerBucket) {
+			pacer.Yield()
 			encoded, err := cbor.Marshal(chunk)
 			if err != nil {
 				return nil, err

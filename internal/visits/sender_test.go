@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -86,13 +87,13 @@ func TestMemoryAndEntriesStayBounded(t *testing.T) {
 	for i := range 100_000 {
 		c.Count(link.Link{Alias: long + fmt.Sprint(i%2)}, stats.Source{Referrer: fmt.Sprintf("%0250d", i), Browser: "Firefox"}, 0)
 	}
-	tallies, visits := c.take(), int64(0)
+	tallies, visits := slices.Collect(c.take()), int64(0)
 	assert.Len(t, tallies, maxSources+2)
 	for _, tally := range tallies {
 		visits += tally.Visits
 	}
 	assert.EqualValues(t, 100_000, visits)
-	commands, err := pack(tallies)
+	commands, err := pack(slices.Values(tallies))
 	require.NoError(t, err)
 	for _, command := range commands {
 		entry, err := fsm.Encode(fsm.Request{}, 0, command)

@@ -1,0 +1,58 @@
+package fsm_test
+
+import (
+	"testing"
+
+	"github.com/fxamacker/cbor/v2"
+	"github.com/stretchr/testify/require"
+
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/dataset"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/stats"
+)
+
+// An operation is one entry of this many links.
+const perEntry = 64
+
+func createRecords(r *replica, first uint64, expiry link.Time) []fsm.Claimed {
+	claims := make([]fsm.Claim, perEntry)
+	for i := range claims {
+		url := dataset.URL(first + uint64(i))
+		claims[i] = plain(link.HashAlias(url, 0), url, expiry)
+	}
+	return run(r, fsm.Request{}, 1, create(claims...))
+}
+
+func BenchmarkCreate(b *testing.B) {
+	r := newReplica(b)
+	for first := uint64(0); b.Loop(); first += perEntry {
+		require.Zero(b, createRecords(r, first, link.Never)[0].Refusal)
+	}
+}
+
+func BenchmarkSweep(b *testing.B) {
+	r := newReplica(b)
+	for b.Loop() {
+		b.StopTimer()
+		createRecords(r, 0, 2)
+		b.StartTimer()
+		require.Equal(b, perEntry, run(r, fsm.Request{}, 5e6, fsm.Sweep{Limit: perEntry}))
+	}
+}
+
+func BenchmarkCountAndFold(b *testing.B) {
+	r := newReplica(b)
+	var tallies []stats.Tally
+	for _, made := range createRecords(r, 0, link.Never) {
+		tallies = append(tallies, stats.Tally{Alias: made.Alias, CreatedAt: r.link(made.Alias).CreatedAt, Visits: 1})
+	}
+	encoded, err := cbor.Marshal(tallies)
+	require.NoError(b, err)
+	for b.Loop() {
+		run(r, fsm.Request{}, 1, fsm.Count{Buckets: []fsm.Bucket{{Tallies: encoded}}})
+	}
+	state, err := r.db.State()
+	require.NoError(b, err)
+	require.EqualValues(b, b.N*perEntry, state.Visits)
+}
