@@ -110,7 +110,7 @@ func (b *Batcher[In, Out]) drain() {
 }
 
 func (b *Batcher[In, Out]) answer(done *batch[In, Out]) {
-	returned := b.expect(len(done.inputs))
+	returned := b.expect(done)
 	if close(done.done); returned != nil {
 		select {
 		case <-returned:
@@ -119,14 +119,14 @@ func (b *Batcher[In, Out]) answer(done *batch[In, Out]) {
 	}
 }
 
-// expect gives nil if lingering could not pay: there are few callers, or more than a batch holds.
-func (b *Batcher[In, Out]) expect(callers int) <-chan struct{} {
+// expect gives nil if lingering could not pay: the callers are few, were refused, or are more than a batch holds.
+func (b *Batcher[In, Out]) expect(done *batch[In, Out]) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.limits.Linger == 0 || len(b.waiting) > 1 || callers < minCrowd {
+	if b.limits.Linger == 0 || len(b.waiting) > 1 || len(done.inputs) < minCrowd || done.err != nil {
 		return nil
 	}
-	b.returned, b.awaited = make(chan struct{}), callers
+	b.returned, b.awaited = make(chan struct{}), len(done.inputs)
 	return b.returned
 }
 
