@@ -95,7 +95,7 @@ func TestNoQueryScansATableThatGrows(t *testing.T) {
 	explained := 0
 	for query := range s.db.writes.prepared.Range {
 		var plan strings.Builder
-		rows, err := s.db.writer.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+query.(string), make([]any, 1000)...)
+		rows, err := s.db.writer.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+hideParameters(query.(string)), make([]any, 1000)...)
 		require.NoError(t, err)
 		for rows.Next() {
 			var unused int

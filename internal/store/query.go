@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/fxamacker/cbor/v2"
@@ -21,12 +22,16 @@ func (s *statements) prepare(query string) (*sql.Stmt, error) {
 	if statement, found := s.prepared.Load(query); found {
 		return statement.(*sql.Stmt), nil
 	}
-	statement, err := s.pool.Prepare(query)
+	statement, err := s.pool.Prepare(hideParameters(query))
 	if err == nil {
 		s.prepared.Store(query, statement)
 	}
 	return statement, err
 }
+
+// hideParameters keeps SQLite's planner from looking at a parameter, after which it would compile the statement anew for
+// each value. The unary plus changes no value.
+func hideParameters(query string) string { return strings.ReplaceAll(query, "?", "+?") }
 
 type row interface{ Scan(dest ...any) error }
 
