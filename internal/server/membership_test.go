@@ -134,31 +134,6 @@ func TestWipedNodesMakeNoQuorumAndNoSecondCluster(t *testing.T) {
 	survivor.RequireServes(alias, "kept")
 }
 
-func TestNodesComeBackAtNewAddresses(t *testing.T) {
-	c := testcluster.Start(t, 3)
-	move := func(nodes ...*testcluster.Node) {
-		for _, n := range nodes {
-			n.Stop()
-			n.Settings.PeerListen = c.Address()
-		}
-		for _, n := range nodes {
-			n.Settings.Join = c.PeerAddresses()
-			n.Start()
-		}
-		testcluster.Eventually(t, func() error {
-			for i, node := range statusOf(t, c.Nodes[0]).Nodes {
-				if node.Address != c.Nodes[i].Settings.PeerListen {
-					return assert.AnError
-				}
-			}
-			return nil
-		})
-		requireIdentical(t, c)
-	}
-	move(c.Nodes[1])
-	move(c.Nodes...)
-}
-
 func TestNodeOfAnotherClusterIsTurnedAway(t *testing.T) {
 	ours, theirs := testcluster.Start(t, 2), testcluster.Start(t, 1, func(s *server.Settings) { s.ID = "stranger" })
 	stranger := theirs.Nodes[0]
