@@ -2,8 +2,6 @@ package store
 
 import (
 	"errors"
-	"log/slog"
-	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -17,9 +15,7 @@ import (
 
 // SQLite silently compiles a statement again for each new value of a parameter that might change its plan.
 func TestStatementsThatRunForEachLinkStayPrepared(t *testing.T) {
-	s, err := Open(filepath.Join(t.TempDir(), "skiff.db"), slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
-	defer s.Close()
+	s := open(t)
 
 	// The authorizer is asked only while a statement is compiled.
 	var compiled []string
