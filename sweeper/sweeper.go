@@ -1,6 +1,7 @@
 // Package sweeper removes expired links, through the log, so that every replica removes the same ones.
 //
-// Old receipts go the same way, and the links of removed users are relabelled. It only frees space: a link stops being served the instant it expires. The package is wiring for the skiff command.
+// Old receipts go the same way, and the links of removed users are relabelled. It only frees space: a link stops being
+// served the instant it expires. The package is wiring for the skiff command.
 package sweeper
 
 import (
@@ -19,7 +20,7 @@ import (
 const (
 	interval = time.Second
 	// step is how many links one entry removes: few enough that a write queued behind it hardly notices.
-	step        = 1000
+	step        = 500
 	stepTimeout = 5 * time.Second
 )
 
@@ -46,14 +47,13 @@ type sweeper struct {
 func Run(ctx context.Context, node Cluster, replica Replica, logger *slog.Logger) {
 	s := sweeper{node: node, replica: replica, logger: logger, clockWarnings: rate.Sometimes{Interval: time.Minute}}
 	for pause := interval; notify.Pause(ctx, pause); {
-		started := time.Now()
 		removed, err := s.sweepStep(ctx)
 		if err != nil && ctx.Err() == nil {
 			logger.Warn("could not sweep expired links", "error", err)
 		}
-		// With more to come, resting as long as the step took leaves half of the writer's time to others.
+		// It needs no rest: with one step in the log at a time, other writes get their turn between any two.
 		if pause = interval; removed == step {
-			pause = time.Since(started)
+			pause = 0
 		}
 	}
 }

@@ -43,11 +43,11 @@ func TestSweeper(t *testing.T) {
 		runFor               time.Duration
 		entries, left        int64
 	}{
-		"nothing is due":      {true, true, 9500 * time.Millisecond, 0, 2501},
-		"in bounded steps":    {true, true, 10500 * time.Millisecond, 3, 1},
-		"and then no more":    {true, true, time.Minute, 3, 1},
-		"not as a follower":   {false, true, time.Minute, 0, 2501},
-		"not by an odd clock": {true, false, time.Minute, 0, 2501},
+		"nothing is due":      {true, true, 9500 * time.Millisecond, 0, 2301},
+		"in bounded steps":    {true, true, 10500 * time.Millisecond, 5, 1},
+		"and then no more":    {true, true, time.Minute, 5, 1},
+		"not as a follower":   {false, true, time.Minute, 0, 2301},
+		"not by an odd clock": {true, false, time.Minute, 0, 2301},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -55,7 +55,7 @@ func TestSweeper(t *testing.T) {
 				require.NoError(t, err)
 				defer db.Close()
 				links := []link.Record{{Link: link.Link{Alias: "stays", URL: "u", ExpiresAt: link.Never}}}
-				for n := range 2500 {
+				for n := range 2300 {
 					links = append(links, link.Record{Link: link.Link{Alias: strconv.Itoa(n), URL: "u", ExpiresAt: link.At(time.Now().Add(10 * time.Second))}})
 				}
 				_, err = db.Update(0, func(tx *store.Tx) error { return tx.Insert(0, links...) })
