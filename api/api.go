@@ -87,7 +87,7 @@ func New(config Config) Handlers {
 
 	redirect := a.measured("redirect", a.redirect)
 	web := a.newRouter(redirect)
-	web.Post("/*", redirect)
+	web.Post(anyAlias, redirect)
 	web.Handle("/", a.measured("root", a.root))
 	web.Get("/robots.txt", a.measured("root", robots))
 	// A mounted router would also take "api/v1", which is a possible hash alias.
@@ -104,18 +104,6 @@ func New(config Config) Handlers {
 	}
 
 	return Handlers{Web: web, Plain: plain, Metrics: metricsRouter(metrics)}
-}
-
-// newRouter has none of chi's path middleware, which would rewrite aliases that contain "//" or end in "/".
-func (a *api) newRouter(aliases http.HandlerFunc) *chi.Mux {
-	router := chi.NewRouter()
-	for pattern, handler := range map[string]http.HandlerFunc{
-		"/*": aliases, "/-/healthy": a.measured("healthy", healthy), "/-/ready": a.measured("ready", a.ready),
-	} {
-		router.Get(pattern, handler)
-		router.Head(pattern, handler)
-	}
-	return router
 }
 
 func metricsRouter(metrics http.Handler) http.Handler {
