@@ -45,6 +45,8 @@ func newMemory(bytes int64, applied uint64) *memory {
 		return otter.Must(&otter.Options[string, link.Link]{
 			MaximumWeight: 1,
 			Weigher:       func(_ string, l link.Link) uint32 { return uint32(weigh(l)) },
+			// By default each put starts a goroutine, which sends its request to the back of the scheduler's queue.
+			Executor: func(upkeep func()) { upkeep() },
 		})
 	}
 	m := &memory{bytes: uint64(bytes), owned: newPart(), borrowed: newPart(), seed: maphash.MakeSeed()}
