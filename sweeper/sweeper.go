@@ -20,7 +20,7 @@ import (
 const (
 	interval = time.Second
 	// step is how many links one entry removes: few enough that a write queued behind it hardly notices.
-	step        = 500
+	step        = 300
 	stepTimeout = 5 * time.Second
 )
 

@@ -44,8 +44,8 @@ func TestSweeper(t *testing.T) {
 		entries, left        int64
 	}{
 		"nothing is due":      {true, true, 9500 * time.Millisecond, 0, 2301},
-		"in bounded steps":    {true, true, 10500 * time.Millisecond, 5, 1},
-		"and then no more":    {true, true, time.Minute, 5, 1},
+		"in bounded steps":    {true, true, 10500 * time.Millisecond, 8, 1},
+		"and then no more":    {true, true, time.Minute, 8, 1},
 		"not as a follower":   {false, true, time.Minute, 0, 2301},
 		"not by an odd clock": {true, false, time.Minute, 0, 2301},
 	} {
