@@ -38,6 +38,15 @@ func TestDataFolderOpens(t *testing.T) {
 	})
 }
 
+func TestDataFolderWithASnapshotOpens(t *testing.T) {
+	forEachFormat(t, func(t *testing.T, folder string) {
+		c := testcluster.New(t, timeless)
+		n := c.Add(func(s *server.Settings) { s.ID = "node2" })
+		require.NoError(t, os.CopyFS(string(n.Settings.Data), os.DirFS(folder+"/copied")))
+		requireWhole(t, c, folder+"/copied.json")
+	})
+}
+
 func TestBackupRestores(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, folder string) {
 		c := testcluster.New(t, timeless)
@@ -58,7 +67,7 @@ func requireWhole(t *testing.T, c *testcluster.Cluster, shownPath string) {
 	assert.Equal(t, "5urmmD", n.Shorten("https://example.com/page/569518"), "the displaced link is found again")
 	assert.Len(t, must(n.Client().Links(t.Context(), client.LinkQuery{Tag: "PRINT"}))(t).Links, len(want.Users)/2)
 
-	joined := c.Grow()
+	joined := c.Grow(func(s *server.Settings) { s.ID = "newcomer" })
 	joined.RequireServes(n.Shorten(testcluster.Target+"/new"), testcluster.Target+"/new")
 	assert.True(t, must(n.Client().Verify(t.Context()))(t).Identical)
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -30,7 +31,7 @@ import (
 
 var writing = flag.Bool("write", false, "write the fixtures of a format that has none yet")
 
-// The data folder is as after a power cut: its database is the backup's, and its log goes on with each command again.
+// The folder "data" is as after a power cut: its database is the backup's, and its log goes on with each command again.
 func TestWriteFixtures(t *testing.T) {
 	if !*writing {
 		t.Skip("a new format gets its fixtures with: go test ./internal/formattest -run Write -write")
@@ -47,8 +48,8 @@ func TestWriteFixtures(t *testing.T) {
 		save(name, append(must(json.MarshalIndent(show(t, n), "", "\t"))(t), '\n'))
 	}
 
-	for _, url := range []string{"feo2Kz+sjgCVaklSo9T0", "https://example.com/page/2828", "https://example.com/page/569518"} {
-		n.Shorten(url)
+	for _, text := range []string{"feo2Kz+sjgCVaklSo9T0", "https://example.com/page/2828", "https://example.com/page/569518"} {
+		n.Shorten(text)
 	}
 	links := makeEveryKind(t, n, "a-")
 	backup, database := backUpWithWorkWaiting(t, c), &bytes.Buffer{}
@@ -70,7 +71,37 @@ func TestWriteFixtures(t *testing.T) {
 		require.NoError(t, n.Client().Export(t.Context(), &export, format, ""))
 		save("export."+string(format), export.Bytes())
 	}
+
+	n = moveByCopy(t, c)
+	saveShown("copied.json", links)
+	n.Stop()
+	for _, name := range []string{"raft.db", "skiff.db"} {
+		save("copied/"+name, must(os.ReadFile(filepath.Join(string(n.Settings.Data), name)))(t))
+	}
 	require.NoError(t, os.CopyFS(fixtures(store.Format), os.DirFS(folder)))
+}
+
+// moveByCopy leaves the cluster to a new node, whose log starts from a snapshot because it was sent a copy of the database.
+func moveByCopy(t *testing.T, c *testcluster.Cluster) *testcluster.Node {
+	old := c.Nodes[0]
+	old.Stop()
+	old.Settings.LogSegment = 64 << 10
+	old.Start()
+	c.Settle()
+	testcluster.Eventually(t, func() error {
+		for range 50 {
+			old.Shorten("feo2Kz+sjgCVaklSo9T0")
+		}
+		if old.Metric("skiff_raft_first_index") <= 1 {
+			return errors.New("the log is still whole")
+		}
+		return nil
+	})
+	heir := c.Grow()
+	must(heir.Client().Transfer(t.Context(), heir.Settings.ID))(t)
+	must(heir.Client().Remove(t.Context(), old.Settings.ID))(t)
+	require.Positive(t, heir.Metric("skiff_raft_snapshot_index"))
+	return heir
 }
 
 // makeEveryKind gives how many links there are then.
@@ -84,7 +115,9 @@ func makeEveryKind(t *testing.T, n *testcluster.Node, prefix string) int {
 	n.AddUser(client.NewUser{Name: prefix + "gone"})
 	require.NoError(t, admin.DeleteUser(ctx, prefix+"gone"))
 	signIn(t, n, ada)
-	status, _ := postForm(t, n, "-/sign-out", nil, "Cookie", signIn(t, n, ada))
+	status, _ := postForm(t, n, "-/sign-in", url.Values{"key": {key}})
+	require.Equal(t, http.StatusSeeOther, status)
+	status, _ = postForm(t, n, "-/sign-out", nil, "Cookie", signIn(t, n, ada))
 	require.Equal(t, http.StatusSeeOther, status)
 
 	for _, l := range []client.NewLink{
@@ -98,7 +131,7 @@ func makeEveryKind(t *testing.T, n *testcluster.Node, prefix string) int {
 	} {
 		n.MakeLink(key, l)
 	}
-	must(admin.CreateLinks(ctx, []client.NewLink{{OriginalURL: "https://bücher.example/?a=1#b"}}))(t)
+	must(admin.CreateLinks(ctx, []client.NewLink{{OriginalURL: "https://bücher.example/?a=1#b"}, {OriginalURL: testcluster.Target}}))(t)
 	must(admin.EditLink(ctx, prefix+"café", client.LinkChange{Tags: client.Set([]string{"print", "spring sale"})}))(t)
 	require.NoError(t, admin.DeleteLink(ctx, prefix+"deleted"))
 	must(admin.Import(ctx, client.ImportRequest{Source: client.FromExport, Links: []client.ImportLink{{
