@@ -12,4 +12,5 @@ for program in nginx etcd sqlite3 wrk taskset; do
 done
 "$root/scripts/compile.sh"
 go build -C "$root" -o bin/benchmark ./cmd/benchmark
+unset "${!SKIFF_@}" # The nodes are to have default settings.
 exec "$root/bin/benchmark" --binary "$root/bin/skiff" "$@"

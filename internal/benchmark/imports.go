@@ -33,7 +33,7 @@ func (r *run) imports(ctx context.Context) error {
 	})
 	if err == nil {
 		r.report(row{"Import onto three nodes, s; `sqlite3` into one table", seconds, sqliteSeconds, ratioAtMost(1.5)},
-			row{"most memory of any process, MiB", memory, nil, atMost(512)},
+			row{"most memory of any process, MiB", memory, nil, neverOver(512)},
 			row{"bytes on disk for a link", bytesPerLink, sqliteBytes, nil})
 	}
 	return err

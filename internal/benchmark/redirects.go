@@ -85,7 +85,7 @@ func checkRedirect(ctx context.Context, address, alias string) error {
 	return err
 }
 
-// checkAnswers asks the node for the statuses, which wrk does not tell apart.
+// checkAnswers asks the node for the statuses, which wrk does not tell apart. It counts from the node's start.
 func (n *node) checkAnswers(ctx context.Context, route string, status int, atLeast int64) error {
 	m, err := n.scrape(ctx)
 	if count := m.sum(fmt.Sprintf(`skiff_http_request_duration_seconds_count{route="%s",status="%d"}`, route, status)); err == nil && int64(count) < atLeast {

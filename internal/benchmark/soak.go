@@ -50,7 +50,7 @@ func (r *run) soak(ctx context.Context) error {
 	r.report(row{"Soak: mixed requests a second, in each fifth", speed.perSecond, nil, nil}, row{"p99 of reads, ms", speed.p99, nil, nil})
 	last, middle := peaks[stretches-1], peaks[stretches/2]
 	level := func(what string, last, middle float64) row {
-		return row{"most " + what + " in the last fifth, MiB; in the third", samples{last}, samples{middle}, ratioAtMost(1.2)}
+		return row{"most " + what + " in the last fifth, MiB; in the third", samples{last}, samples{middle}, ratioAtMost(unchanged)}
 	}
 	r.report(level("memory", last.memory, middle.memory), level("WAL", last.wal, middle.wal), level("Raft log", last.log, middle.log),
 		level("unfolded visits", last.unfolded, middle.unfolded))

@@ -37,13 +37,19 @@ func figure(value float64) string {
 
 // target bounds a row's ratio to its baseline, or its own figure.
 type target struct {
-	bound             float64
-	isFloor, ofFigure bool
+	bound                           float64
+	isFloor, ofFigure, ofEveryRound bool
 }
+
+// unchanged is the largest ratio that counts as no growth: rounds of the same load often differ by a tenth.
+const unchanged = 1.2
 
 func ratioAtLeast(bound float64) *target { return &target{bound: bound, isFloor: true} }
 func ratioAtMost(bound float64) *target  { return &target{bound: bound} }
 func atMost(bound float64) *target       { return &target{bound: bound, ofFigure: true} }
+func neverOver(bound float64) *target {
+	return &target{bound: bound, ofFigure: true, ofEveryRound: true}
+}
 
 type row struct {
 	work            string
@@ -61,6 +67,8 @@ func (r row) verdict() string {
 	value, subject := r.skiff.median(), ""
 	if !t.ofFigure {
 		value, subject = r.ratio(), "ratio "
+	} else if t.ofEveryRound {
+		value = slices.Max(r.skiff)
 	}
 	met, sign := value <= t.bound, "≤"
 	if t.isFloor {

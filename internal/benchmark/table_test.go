@@ -24,6 +24,10 @@ func TestTableJudgesByTheMedians(t *testing.T) {
 `, table.String())
 }
 
+func TestOneRoundCanBreakALimit(t *testing.T) {
+	assert.Equal(t, "≤ 0: **missed**", row{"bytes", samples{0, 4096, 0}, nil, neverOver(0)}.verdict())
+}
+
 func TestCountsMustAddUp(t *testing.T) {
 	assert.NoError(t, checkCount("visits", 102, 100, 2))
 	assert.Error(t, checkCount("visits", 103, 100, 2))

@@ -17,10 +17,10 @@ func (r *run) tenth(ctx context.Context) error {
 	if err == nil {
 		nLogN := 10 * math.Log(float64(r.Records)) / math.Log(float64(r.Records/10))
 		r.report(row{"Import onto one node, s; a tenth of the links", full.importing, tenth.importing, ratioAtMost(nLogN)},
-			row{"most memory of any process in the import, MiB", full.importMemory, tenth.importMemory, nil},
-			row{"a redirect from the cache, µs", full.cached, tenth.cached, nil},
-			row{"a redirect with `--cache off`, µs", full.uncached, tenth.uncached, nil},
-			row{"memory with `--cache off`, MiB", full.memory, tenth.memory, nil})
+			row{"most memory of any process in the import, MiB", full.importMemory, tenth.importMemory, ratioAtMost(unchanged)},
+			row{"a redirect from the cache, µs", full.cached, tenth.cached, ratioAtMost(unchanged)},
+			row{"a redirect with `--cache off`, µs", full.uncached, tenth.uncached, ratioAtMost(unchanged)},
+			row{"memory with `--cache off`, MiB", full.memory, tenth.memory, ratioAtMost(unchanged)})
 	}
 	return err
 }

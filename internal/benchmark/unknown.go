@@ -21,6 +21,7 @@ func (r *run) unknown(ctx context.Context) error {
 	}
 	var unknown, known speeds
 	var written samples
+	var missed int64
 	popular, anywhere := bench.Reads(r.Records, bench.Zipfian), bench.Reads(r.Records, bench.Uniform)
 	err = r.byTurns(func() error {
 		// No hash has this character, and at the end it leaves the aliases spread over the whole table.
@@ -36,7 +37,8 @@ func (r *run) unknown(ctx context.Context) error {
 		unknown.add(result.perSecond(), result.P99)
 		after, restErr := c.writtenAtRest(ctx)
 		written.add(after - before)
-		return errors.Join(err, restErr, follower.checkAnswers(ctx, "plain_lookup", http.StatusNotFound, result.Requests))
+		missed += result.Requests
+		return errors.Join(err, restErr, follower.checkAnswers(ctx, "plain_lookup", http.StatusNotFound, missed))
 	}, func() error {
 		load, err := r.getting(follower.plain, r.Duration/6, func() string { return aliasOf(dataset.URL(popular())) })
 		if err != nil {
@@ -50,7 +52,7 @@ func (r *run) unknown(ctx context.Context) error {
 	})
 	if err == nil {
 		r.report(row{"Unknown aliases a second on a follower; known ones, Zipfian", unknown.perSecond, known.perSecond, ratioAtLeast(0.5)},
-			row{"bytes that the nodes wrote to disk", written, nil, atMost(0)})
+			row{"bytes that the nodes wrote to disk", written, nil, neverOver(0)})
 	}
 	return err
 }
