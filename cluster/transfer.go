@@ -106,9 +106,8 @@ func (n *Node) awaitSuccessor(ctx context.Context, wanted peer.ID) (successor me
 	progress := &n.transport.progress
 	err := progress.advanced.Until(waiting, func() (found bool) {
 		successor, found = n.members().without(n.self.ID).find(func(m member) bool {
-			seen := n.peers.last(m.ID)
-			return (wanted == "" || m.ID == wanted) && m.voter && seen.reachable() && seen.Ready && seen.Halted == "" &&
-				progress.isKeepingUp(m.ID, n.raft.Load().LastIndex())
+			return (wanted == "" || m.ID == wanted) && m.voter && n.peers.reachable(m.ID) &&
+				progress.isKeepingUp(m.ID, n.raft.Load().LastIndex()) && n.isReadyNow(waiting, m)
 		})
 		return found
 	})
@@ -121,6 +120,14 @@ func (n *Node) awaitSuccessor(ctx context.Context, wanted peer.ID) (successor me
 		return successor, fmt.Errorf("%w: %s is not a voter that is up and has caught up", ErrRefused, wanted.Name())
 	}
 	return successor, fmt.Errorf("%w: no other voter is up and has caught up", ErrRefused)
+}
+
+// isReadyNow asks afresh, because a node that stopped since the last poll would waste the one attempt.
+func (n *Node) isReadyNow(ctx context.Context, m member) bool {
+	ctx, cancel := context.WithTimeout(ctx, closeLag/2)
+	defer cancel()
+	state, err := n.probe(ctx, m.Target)
+	return err == nil && state.Ready && state.Halted == ""
 }
 
 // noteBlockedWrite takes the node out of Raft if a transfer has hung after all, so that the others elect a leader.

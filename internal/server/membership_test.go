@@ -77,6 +77,19 @@ func TestChangesThatWouldCostTheQuorumAreRefused(t *testing.T) {
 	require.ErrorIs(t, failure(t, dead), cluster.ErrRemoved, "it was removed while it was away")
 }
 
+func TestTransferPassesOverANodeThatHasJustStopped(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	for range 4 {
+		leader := c.Settle()
+		dead, alive := c.Others(leader)[0], c.Others(leader)[1]
+		dead.Stop()
+		status, err := leader.Client().Transfer(t.Context(), "")
+		require.NoError(t, err)
+		require.Equal(t, alive.Settings.ID, status.Leader)
+		dead.Start()
+	}
+}
+
 func TestNonVoterServesButMakesNoQuorum(t *testing.T) {
 	c := testcluster.Start(t, 2)
 	replica := c.Grow(func(s *server.Settings) { s.NonVoter = true })
