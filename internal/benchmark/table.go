@@ -37,19 +37,25 @@ func figure(value float64) string {
 
 // target bounds a row's ratio to its baseline, or its own figure.
 type target struct {
-	bound                           float64
-	isFloor, ofFigure, ofEveryRound bool
+	judged  func(row) float64
+	subject string
+	bound   float64
+	isFloor bool
 }
 
 // unchanged is the largest ratio that counts as no growth: rounds of the same load often differ by a tenth.
 const unchanged = 1.2
 
-func ratioAtLeast(bound float64) *target { return &target{bound: bound, isFloor: true} }
-func ratioAtMost(bound float64) *target  { return &target{bound: bound} }
-func atMost(bound float64) *target       { return &target{bound: bound, ofFigure: true} }
-func neverOver(bound float64) *target {
-	return &target{bound: bound, ofFigure: true, ofEveryRound: true}
+func ratioAtLeast(bound float64) *target {
+	return &target{judged: row.ratio, subject: "ratio ", bound: bound, isFloor: true}
 }
+
+func ratioAtMost(bound float64) *target {
+	return &target{judged: row.ratio, subject: "ratio ", bound: bound}
+}
+
+func atMost(bound float64) *target    { return &target{judged: row.median, bound: bound} }
+func neverOver(bound float64) *target { return &target{judged: row.highest, bound: bound} }
 
 type row struct {
 	work            string
@@ -57,27 +63,24 @@ type row struct {
 	target          *target // nil if the figure is only reported
 }
 
-func (r row) ratio() float64 { return r.skiff.median() / r.baseline.median() }
+func (r row) ratio() float64   { return r.skiff.median() / r.baseline.median() }
+func (r row) median() float64  { return r.skiff.median() }
+func (r row) highest() float64 { return slices.Max(r.skiff) }
 
 func (r row) verdict() string {
 	t := r.target
 	if t == nil {
 		return ""
 	}
-	value, subject := r.skiff.median(), ""
-	if !t.ofFigure {
-		value, subject = r.ratio(), "ratio "
-	} else if t.ofEveryRound {
-		value = slices.Max(r.skiff)
-	}
+	value := t.judged(r)
 	met, sign := value <= t.bound, "≤"
 	if t.isFloor {
 		met, sign = value >= t.bound, "≥"
 	}
 	if !met {
-		return fmt.Sprintf("%s%s %s: **missed**", subject, sign, figure(t.bound))
+		return fmt.Sprintf("%s%s %s: **missed**", t.subject, sign, figure(t.bound))
 	}
-	return fmt.Sprintf("%s%s %s: met", subject, sign, figure(t.bound))
+	return fmt.Sprintf("%s%s %s: met", t.subject, sign, figure(t.bound))
 }
 
 // Table prints as Markdown: each figure is the median of the rounds, with their range.
