@@ -9,13 +9,17 @@ import (
 
 // ClusterStatus is the cluster as one node sees it.
 type ClusterStatus struct {
-	// Leader is the id of the leader, or "" if there is none.
+	// Leader is the id of the leader of the shard main, or "" if there is none.
 	Leader string `json:"leader"`
 	Term   uint64 `json:"term"`
 	// ClusterVersion says which features the cluster has. It is 1 for the first release, and rises by itself once every
 	// member can run the next. It is 0 on a node that is in no cluster yet.
 	ClusterVersion int          `json:"cluster_version"`
 	Nodes          []NodeStatus `json:"nodes"`
+	// Shards has main first, and then the others by name.
+	Shards []ShardStatus `json:"shards,omitempty"`
+	// Rebalance is set while links are being moved between shards.
+	Rebalance *Rebalance `json:"rebalance,omitempty"`
 	// Problem says why a node that is trying to join a cluster has none yet.
 	Problem string `json:"problem,omitempty"`
 }
@@ -48,6 +52,8 @@ func (s ClusterStatus) UpgradeNote() string {
 type NodeStatus struct {
 	ID      string `json:"id"`
 	Address string `json:"address"`
+	// Shard is the name of the shard that it belongs to.
+	Shard string `json:"shard,omitempty"`
 	// Web is the address of its web port.
 	Web string `json:"web,omitempty"`
 	// Version is the name of its build of Skiff.
@@ -79,7 +85,7 @@ func (n NodeStatus) HasReached(index uint64) bool {
 	return n.Ready && n.CaughtUp && !n.Halted && n.AppliedIndex >= index
 }
 
-// Role is leader, follower, joining or non-voter, given the leader's id.
+// Role is leader, follower, joining or non-voter, given the id of its shard's leader.
 func (n NodeStatus) Role(leader string) string {
 	switch {
 	case n.ID == leader:
@@ -105,17 +111,22 @@ func (n NodeStatus) State() string {
 	return "catching up"
 }
 
-// Verification compares the replicas at one index of the log.
+// Verification compares the replicas of each shard, at one index of that shard's log.
 type Verification struct {
+	// Index is that of the shard main.
 	Index uint64 `json:"index"`
-	// Identical means that every member was checked, and all agree.
+	// Identical means that every member was checked, that those of each shard agree, and that there is no Problem.
 	Identical bool              `json:"identical"`
 	Nodes     []ReplicaChecksum `json:"nodes"`
+	// Problem says what is wrong between the shards, such as a slot that two of them own.
+	Problem string `json:"problem,omitempty"`
 }
 
 // ReplicaChecksum sums up one member's database, or has the Problem that kept it from that.
 type ReplicaChecksum struct {
-	ID       string `json:"id"`
+	ID string `json:"id"`
+	// Shard is only set in a cluster that has added one.
+	Shard    string `json:"shard,omitempty"`
 	Checksum string `json:"checksum,omitempty"`
 	Links    int64  `json:"links"`
 	Problem  string `json:"problem,omitempty"`

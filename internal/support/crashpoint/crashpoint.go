@@ -24,3 +24,24 @@ const (
 
 // All lists the steps of installing a snapshot.
 var All = []Point{CopyArriving, CopyChecked, DatabaseClosed, CopyRenamed, CopyInstalled, SnapshotNoted, OldLogDiscarded}
+
+// The steps of a move between shards, in order. The leader of the shard main reaches each just after it has been done.
+const (
+	MoveRecorded  Point = "move recorded"
+	MoveBegun     Point = "move begun"
+	RowsCopied    Point = "rows copied"
+	SlotsFrozen   Point = "slots frozen"
+	RestCopied    Point = "rest copied"
+	SlotsReleased Point = "slots released"
+	SlotsOwned    Point = "slots owned"
+	MapPublished  Point = "map published"
+	VisitsPassed  Point = "visits passed"
+	RowsDeleted   Point = "rows deleted"
+	SourceDone    Point = "source done"
+)
+
+// OfMove lists the steps of a move. RowsCopied and RowsDeleted are reached after each batch of rows.
+var OfMove = []Point{
+	MoveRecorded, MoveBegun, RowsCopied, SlotsFrozen, RestCopied, SlotsReleased, SlotsOwned, MapPublished, VisitsPassed,
+	RowsDeleted, SourceDone,
+}
