@@ -23,6 +23,9 @@ import (
 type Config struct {
 	// Addresses has one entry for each node.
 	Addresses []Addresses
+	// Shards is how many shards share those nodes, and must divide their number. The first nodes are main's, the next
+	// those of "two", and so on. Zero means one.
+	Shards int
 	// DataFolder takes a folder for each node, and LogFolder a file. They may be the same, and LogFolder must exist.
 	DataFolder, LogFolder string
 	// Binary and Flags are what every node has at first.
@@ -30,32 +33,78 @@ type Config struct {
 	Flags  []string
 }
 
-// Cluster is the nodes that form one Raft group.
+// Cluster is the nodes of all shards.
 type Cluster struct {
+	// Nodes has the nodes of one shard after those of another, and main's first.
 	Nodes []*Node
 	// Secret and AdminKey go to every node. They are new ones, unless they are replaced before the first start.
 	Secret, AdminKey string
+
+	config Config
 }
 
 // NewCluster describes a cluster. It starts nothing, and touches no file.
 func NewCluster(config Config) *Cluster {
-	cluster := &Cluster{Secret: account.NewSecret(), AdminKey: account.NewKey()}
-	for index, addresses := range config.Addresses {
-		id := NodeID(index)
-		cluster.Nodes = append(cluster.Nodes, &Node{
-			ID:        id,
-			Addresses: addresses,
-			Data:      datadir.Dir(filepath.Join(config.DataFolder, id)),
-			LogPath:   filepath.Join(config.LogFolder, id+".log"),
-			Binary:    config.Binary,
-			Flags:     slices.Clone(config.Flags),
-			cluster:   cluster,
-		})
+	cluster := &Cluster{Secret: account.NewSecret(), AdminKey: account.NewKey(), config: config}
+	shards := max(config.Shards, 1)
+	nodesPerShard := len(config.Addresses) / shards
+	for index := range shards {
+		first := index * nodesPerShard
+		cluster.AddShard(config.Addresses[first : first+nodesPerShard])
 	}
 	return cluster
 }
 
-// NodeID is the id that NewCluster gives the node at that index. The first is "node1".
+// AddShard describes the nodes of one more shard, with the binary and the flags of the Config, and returns them. The
+// cluster may be running. The new nodes are not started, and their shard has no links until a rebalance gives it some.
+func (c *Cluster) AddShard(addresses []Addresses) []*Node {
+	shard := ShardName(len(c.Shards()))
+	for _, nodeAddresses := range addresses {
+		id := NodeID(len(c.Nodes))
+		c.Nodes = append(c.Nodes, &Node{
+			ID:        id,
+			Shard:     shard,
+			Addresses: nodeAddresses,
+			Data:      datadir.Dir(filepath.Join(c.config.DataFolder, id)),
+			LogPath:   filepath.Join(c.config.LogFolder, id+".log"),
+			Binary:    c.config.Binary,
+			Flags:     slices.Clone(c.config.Flags),
+			cluster:   c,
+		})
+	}
+	return c.NodesOf(shard)
+}
+
+// Shards lists the names of the shards, main first.
+func (c *Cluster) Shards() []string {
+	var shards []string
+	for _, node := range c.Nodes {
+		shards = append(shards, node.Shard)
+	}
+	return slices.Compact(shards)
+}
+
+// NodesOf lists the nodes of one shard.
+func (c *Cluster) NodesOf(shard string) []*Node {
+	var nodes []*Node
+	for _, node := range c.Nodes {
+		if node.Shard == shard {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// ShardName is the name that a Cluster gives the shard at that index: "main", "two", "three" and so on.
+func ShardName(index int) string {
+	names := []string{client.MainShard, "two", "three", "four", "five", "six", "seven", "eight", "nine"}
+	if index < len(names) {
+		return names[index]
+	}
+	return fmt.Sprintf("shard%d", index+1)
+}
+
+// NodeID is the id that a Cluster gives the node at that index. The first is "node1".
 func NodeID(index int) string {
 	return fmt.Sprintf("node%d", index+1)
 }

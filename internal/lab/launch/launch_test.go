@@ -49,6 +49,29 @@ func TestNodesJoinEachOtherAtTheAdvertisedAddresses(t *testing.T) {
 		runToEnd(t, cluster.Nodes[1]))
 }
 
+func TestNodesOfOtherShardsJoinMain(t *testing.T) {
+	cluster := launch.NewCluster(launch.Config{
+		Addresses: []launch.Addresses{
+			{Web: "web1", Plain: "plain1", Peer: "peer1"},
+			{Web: "web2", Plain: "plain2", Peer: "peer2"},
+		},
+		Shards:     2,
+		DataFolder: "data",
+		LogFolder:  t.TempDir(),
+		Binary:     "echo",
+	})
+	added := cluster.AddShard([]launch.Addresses{{Web: "web3", Plain: "plain3", Peer: "peer3"}})
+
+	assert.Equal(t, []string{"main", "two", "three"}, cluster.Shards())
+	assert.Contains(t, runToEnd(t, cluster.Nodes[0]), "--join peer1 --bootstrap-expect 1\n")
+	assert.Contains(t, runToEnd(t, cluster.Nodes[1]), "--join peer1 --shard two\n")
+	require.Len(t, added, 1)
+	assert.Equal(t,
+		"serve --id node3 --data data/node3 --listen web3 --plain-listen plain3 --peer-listen peer3 --advertise peer3 "+
+			"--join peer1 --shard three\n",
+		runToEnd(t, added[0]))
+}
+
 func TestNodeCanBeChangedBetweenStarts(t *testing.T) {
 	cluster := newEchoCluster(t)
 	node := cluster.Nodes[0]

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/node/datadir"
 )
 
@@ -38,6 +39,8 @@ func FreeAddresses(ports *Ports) (Addresses, error) {
 // back with another binary or other flags.
 type Node struct {
 	ID string
+	// Shard is the name of the shard that the node belongs to.
+	Shard string
 	Addresses
 	Data datadir.Dir
 	// LogPath is the file that the output of every start is appended to.
@@ -74,7 +77,11 @@ func (n *Node) Start() error {
 // derivedFlags give the node its place in the cluster. They are flags, so that no variable or file of settings can
 // make two nodes clash.
 func (n *Node) derivedFlags() []string {
-	members := n.cluster.addresses((*Node).advertisedAddress)
+	var mainPeers []string
+	for _, node := range n.cluster.NodesOf(client.MainShard) {
+		mainPeers = append(mainPeers, node.advertisedAddress())
+	}
+
 	flags := []string{
 		"--id", n.ID,
 		"--data", string(n.Data),
@@ -82,8 +89,13 @@ func (n *Node) derivedFlags() []string {
 		"--plain-listen", n.Plain,
 		"--peer-listen", n.Peer,
 		"--advertise", n.advertisedAddress(),
-		"--join", strings.Join(members, ","),
-		"--bootstrap-expect", strconv.Itoa(len(members)),
+		"--join", strings.Join(mainPeers, ","),
+	}
+	if n.Shard == client.MainShard {
+		// Main is the default, and is left unnamed because the first release does not know the flag.
+		flags = append(flags, "--bootstrap-expect", strconv.Itoa(len(mainPeers)))
+	} else {
+		flags = append(flags, "--shard", n.Shard)
 	}
 	if n.Metrics != "" {
 		flags = append(flags, "--metrics-listen", n.Metrics)
