@@ -13,6 +13,8 @@ type clusterGroup struct {
 	connection
 	json    bool
 	timeout time.Duration
+	// waitsForever is set by liftDefaultTimeout.
+	waitsForever bool
 }
 
 func newClusterCommand() *cobra.Command {
@@ -33,6 +35,7 @@ func newClusterCommand() *cobra.Command {
 		newClusterJoinCommand(group),
 		newClusterRemoveCommand(group),
 		newClusterTransferCommand(group),
+		newClusterRebalanceCommand(group),
 		newClusterVerifyCommand(group),
 		newClusterRecoverCommand(group),
 	)
@@ -46,11 +49,23 @@ func (g *clusterGroup) withClient(run func(invocation) error) func(*cobra.Comman
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeoutCause(command.Context(), g.timeout, errors.New("--timeout has passed"))
+		ctx, cancel := g.withTimeout(command.Context())
 		defer cancel()
 		err = run(invocation{ctx: ctx, command: command, api: api, args: args})
 		return withAdvice(err)
 	}
+}
+
+func (g *clusterGroup) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if g.waitsForever {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, g.timeout, errors.New("--timeout has passed"))
+}
+
+// liftDefaultTimeout is the PreRun of a command that may rightly take hours. Only a --timeout that was given ends it.
+func (g *clusterGroup) liftDefaultTimeout(command *cobra.Command, _ []string) {
+	g.waitsForever = !command.Flag("timeout").Changed
 }
 
 func newClusterBootstrapCommand(group *clusterGroup) *cobra.Command {
@@ -104,7 +119,9 @@ func newClusterTransferCommand(group *clusterGroup) *cobra.Command {
 	return &cobra.Command{
 		Use:   "transfer [ID]",
 		Short: "Make that node, or any other, the leader",
-		Args:  argsAsInUsage,
+		Long: `Make that node, or any other, the leader.
+With several shards, the node leads its own shard, and without an ID the shard main gets another leader.`,
+		Args: argsAsInUsage,
 		RunE: group.withClient(func(in invocation) error {
 			status, err := in.api.Transfer(in.ctx, optionalArg(in.args))
 			if err != nil {

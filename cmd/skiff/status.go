@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -33,14 +34,14 @@ func newClusterStatusCommand(group *clusterGroup) *cobra.Command {
 			return group.printStatus(in.command, status)
 		}),
 	}
-	command.Flags().BoolVar(&wait, "wait", false, "return once every node, read replicas included, has caught up with the leader")
+	command.Flags().BoolVar(&wait, "wait", false, "return once every node, read replicas included, has caught up with its leader")
 	return command
 }
 
-// printStatusOnceCaughtUp waits until there is a leader and every node satisfies the rule. It also waits for a server
+// printStatusOnceCaughtUp waits until each shard has a leader and every node satisfies the rule. It also waits for a server
 // that is not listening yet, but gives up on one that refuses the request.
 func (g *clusterGroup) printStatusOnceCaughtUp(in invocation, rule caughtUpRule) error {
-	check := catchUpCheck{api: in.api, rule: rule}
+	check := newCatchUpCheck(in.api, rule)
 	lastNotice := time.Now()
 	for {
 		status, err := check.poll(in.ctx)
@@ -81,14 +82,25 @@ func (g *clusterGroup) printStatus(command *cobra.Command, status client.Cluster
 		return nil
 	}
 
-	rows := [][]string{{"ID", "ADDRESS", "ROLE", "STATE", "APPLIED", "LINKS", "VERSION"}}
-	for _, node := range status.Nodes {
-		rows = append(rows, statusRow(node, status.Leader))
-	}
-	if err := writeTable(command.OutOrStdout(), rows); err != nil {
+	if err := writeStatusTables(command.OutOrStdout(), status); err != nil {
 		return err
 	}
+	printStatusNotes(command, status)
+	return nil
+}
 
+func writeStatusTables(to io.Writer, status client.ClusterStatus) error {
+	if !hasShards(status) {
+		return writeTable(to, nodeRows(status))
+	}
+	if err := writeTable(to, nodeRowsByShard(status)); err != nil {
+		return err
+	}
+	printEscaped(to, "")
+	return writeTable(to, shardRows(status))
+}
+
+func printStatusNotes(command *cobra.Command, status client.ClusterStatus) {
 	for _, node := range status.Nodes {
 		if node.Problem != "" {
 			printResult(command, "%s: %s", node.ID, node.Problem)
@@ -99,11 +111,24 @@ func (g *clusterGroup) printStatus(command *cobra.Command, status client.Cluster
 	} else if status.ClusterVersion > 0 {
 		printResult(command, "The cluster is at version %d.", status.ClusterVersion)
 	}
-	if status.Leader == "" {
+	if hasShards(status) {
+		printShardNotes(command, status)
+	} else if status.Leader == "" {
 		printResult(command,
 			"There is no leader: links are served, but writes are refused until a majority of the voters is up.")
 	}
-	return nil
+}
+
+func nodeRows(status client.ClusterStatus) [][]string {
+	rows := [][]string{statusHeader()}
+	for _, node := range status.Nodes {
+		rows = append(rows, statusRow(node, status.Leader))
+	}
+	return rows
+}
+
+func statusHeader() []string {
+	return []string{"ID", "ADDRESS", "ROLE", "STATE", "APPLIED", "LINKS", "VERSION"}
 }
 
 func statusRow(node client.NodeStatus, leader string) []string {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +13,7 @@ import (
 func newClusterVerifyCommand(group *clusterGroup) *cobra.Command {
 	return &cobra.Command{
 		Use:   "verify",
-		Short: "Compare a checksum of every replica, at one index of the log",
+		Short: "Compare a checksum of every replica, at one index of its log",
 		Args:  argsAsInUsage,
 		RunE: group.withClient(func(in invocation) error {
 			verification, err := in.api.Verify(in.ctx)
@@ -32,32 +33,69 @@ func (g *clusterGroup) printVerification(command *cobra.Command, verification cl
 		return printJSON(command, verification)
 	}
 	for _, replica := range verification.Nodes {
+		name := replica.ID
+		if replica.Shard != "" {
+			name = replica.Shard + "  " + replica.ID
+		}
 		if replica.Problem != "" {
-			printResult(command, "%s  not checked: %s", replica.ID, replica.Problem)
+			printResult(command, "%s  not checked: %s", name, replica.Problem)
 		} else {
-			printResult(command, "%s  %.16s  %d links", replica.ID, replica.Checksum, replica.Links)
+			printResult(command, "%s  %.16s  %d links", name, replica.Checksum, replica.Links)
 		}
 	}
-	if verification.Identical {
+	if !verification.Identical {
+		return nil
+	}
+	namesShard := func(replica client.ReplicaChecksum) bool { return replica.Shard != "" }
+	if slices.ContainsFunc(verification.Nodes, namesShard) {
+		printResult(command, "The replicas of each shard are identical.")
+	} else {
 		printResult(command, "All replicas are identical at index %d.", verification.Index)
 	}
 	return nil
 }
 
-// verificationError returns nil only if every replica was checked, and all agree.
+// verificationError returns nil only if every replica was checked, those of each shard agree, and the shards fit
+// together. Otherwise it names all that is wrong.
 func verificationError(verification client.Verification) error {
-	distinctChecksums := map[string]bool{}
-	for _, replica := range verification.Nodes {
-		if replica.Problem == "" {
-			distinctChecksums[replica.Checksum] = true
-		}
+	var faults []error
+	for _, shard := range shardsThatDiffer(verification) {
+		faults = append(faults, differenceError(shard, verification.Index))
 	}
-	if len(distinctChecksums) > 1 {
-		return fmt.Errorf("the replicas differ at index %d: "+
-			"stop the odd one out, empty its data folder and start it with --join", verification.Index)
+	if verification.Problem != "" {
+		faults = append(faults, errors.New(verification.Problem))
 	}
-	if !verification.Identical {
+	if len(faults) == 0 && !verification.Identical {
 		return errors.New("not every replica could be checked; those that were agree")
 	}
-	return nil
+	return errors.Join(faults...)
+}
+
+// shardsThatDiffer lists the shards whose replicas have more than one checksum. In a cluster that has added no shard,
+// the only one has no name.
+func shardsThatDiffer(verification client.Verification) []string {
+	var differing []string
+	firstChecksums := map[string]string{}
+	for _, replica := range verification.Nodes {
+		if replica.Problem != "" {
+			continue
+		}
+		first, found := firstChecksums[replica.Shard]
+		if !found {
+			firstChecksums[replica.Shard] = replica.Checksum
+			continue
+		}
+		if replica.Checksum != first && !slices.Contains(differing, replica.Shard) {
+			differing = append(differing, replica.Shard)
+		}
+	}
+	return differing
+}
+
+func differenceError(shard string, mainIndex uint64) error {
+	const remedy = "stop the odd one out, empty its data folder and start it with --join"
+	if shard == "" {
+		return fmt.Errorf("the replicas differ at index %d: %s", mainIndex, remedy)
+	}
+	return fmt.Errorf("the replicas of shard %s differ: %s and --shard %s", shard, remedy, shard)
 }
