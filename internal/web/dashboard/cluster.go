@@ -14,11 +14,15 @@ var clusterPage = newPage[clusterView]("cluster", "cluster")
 type clusterView struct {
 	Summary string
 	Mood    mood
-	Term    uint64
 	// Version is the cluster version, and UpgradeNote says what keeps that from rising, if anything does.
 	Version     int
 	UpgradeNote string
-	Nodes       []nodeView
+
+	// A cluster of one shard has only Nodes, so that its page says nothing of shards. Any other has only Shards.
+	Nodes  []nodeView
+	Shards []shardView
+	// Rebalance is nil unless one is under way.
+	Rebalance *rebalanceView
 }
 
 type nodeView struct {
@@ -26,7 +30,9 @@ type nodeView struct {
 	Role  string
 	State string
 	Mood  mood
-	// Lag is how many entries the node is behind the one that has applied the most.
+	// Term is that of the node's shard, or 0 if the status does not give it.
+	Term uint64
+	// Lag is how many entries the node is behind the one of its shard that has applied the most.
 	Lag      int64
 	HitRatio string
 }
@@ -37,22 +43,41 @@ func showCluster(req *request) error {
 }
 
 func viewCluster(status client.ClusterStatus) clusterView {
-	var highestIndex uint64
-	for _, node := range status.Nodes {
-		highestIndex = max(highestIndex, node.AppliedIndex)
+	view := clusterView{Version: status.ClusterVersion, UpgradeNote: status.UpgradeNote()}
+	if len(status.Shards) <= 1 {
+		view.Nodes = viewNodes(status.Nodes, status.Leader, status.Term)
+		view.Summary, view.Mood = sumUp(status)
+		return view
 	}
-	view := clusterView{Term: status.Term, Version: status.ClusterVersion, UpgradeNote: status.UpgradeNote()}
-	for _, node := range status.Nodes {
-		view.Nodes = append(view.Nodes, viewNode(node, status.Leader, highestIndex))
+
+	for _, shard := range status.Shards {
+		view.Shards = append(view.Shards, viewShard(status, shard))
 	}
-	view.Summary, view.Mood = sumUp(status)
+	view.Summary, view.Mood = sumUpShards(view.Shards, status.Nodes)
+	if status.Rebalance != nil {
+		view.Rebalance = viewRebalance(*status.Rebalance)
+	}
 	return view
 }
 
+// viewNodes takes the nodes of one shard, because each shard has its own log.
+func viewNodes(nodes []client.NodeStatus, leader string, term uint64) []nodeView {
+	var highestIndex uint64
+	for _, node := range nodes {
+		highestIndex = max(highestIndex, node.AppliedIndex)
+	}
+	var views []nodeView
+	for _, node := range nodes {
+		view := viewNode(node, leader, highestIndex)
+		view.Term = term
+		views = append(views, view)
+	}
+	return views
+}
+
 func sumUp(status client.ClusterStatus) (string, mood) {
-	isUnwell := func(node client.NodeStatus) bool { return moodOf(node) != good }
 	switch {
-	case status.Leader == "" && canElect(status):
+	case status.Leader == "" && canElect(status.Nodes):
 		return "The nodes are electing a leader.", shaky
 	case status.Leader == "":
 		return "There is no leader. Changes wait for a majority of the voters.", bad
@@ -81,6 +106,10 @@ func viewNode(node client.NodeStatus, leader string, highestIndex uint64) nodeVi
 		view.HitRatio = fmt.Sprintf("%.1f%%", percent)
 	}
 	return view
+}
+
+func isUnwell(node client.NodeStatus) bool {
+	return moodOf(node) != good
 }
 
 func moodOf(node client.NodeStatus) mood {

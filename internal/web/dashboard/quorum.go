@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ func (w *quorumWatch) paused(ctx context.Context) bool {
 	if w.noteOutage() >= electionTime {
 		return true
 	}
-	return !canElect(w.cluster.Status(ctx))
+	return lacksQuorum(w.cluster.Status(ctx))
 }
 
 func (w *quorumWatch) endOutage() {
@@ -62,10 +63,20 @@ func takesPart(node client.NodeStatus) bool {
 	return node.Reachable && !node.Halted
 }
 
-// canElect reports whether a majority of the voters takes part.
-func canElect(status client.ClusterStatus) bool {
+// lacksQuorum reports whether any shard has too few voters to elect a leader.
+func lacksQuorum(status client.ClusterStatus) bool {
+	if len(status.Shards) <= 1 {
+		return !canElect(status.Nodes)
+	}
+	return slices.ContainsFunc(status.Shards, func(shard client.ShardStatus) bool {
+		return !canElect(nodesOf(status, shard.Name))
+	})
+}
+
+// canElect reports whether a majority of the voters among one shard's nodes takes part.
+func canElect(nodes []client.NodeStatus) bool {
 	var voters, present int
-	for _, node := range status.Nodes {
+	for _, node := range nodes {
 		if !node.Voter {
 			continue
 		}
