@@ -1,8 +1,18 @@
 groups:
   - name: skiff
     rules:
+      # This is 1 for each node, with its shard as a label. Nodes only name theirs once the cluster has added a shard.
+      - record: instance:skiff_shard:info
+        expr: >
+          group by (job, instance, shard) (
+            skiff_shard_info{job="skiff"}
+            or on (job, instance) label_replace(skiff_raft_applied_index{job="skiff"}, "shard", "main", "", ""))
+
       - alert: SkiffNoLeader
-        expr: sum by (job) (skiff_raft_role{job="skiff", role="leader"}) == 0
+        # With several shards, SkiffShardNoLeader says which of them it is.
+        expr: >
+          sum by (job) (skiff_raft_role{job="skiff", role="leader"}) == 0
+          unless on (job) skiff_shard_info{job="skiff"}
         for: 30s
         labels: {severity: critical}
         annotations:
@@ -23,13 +33,16 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No Skiff node answers.
-          description: Any one node that starts serves the links again.
+          description: Any one node that starts serves its links again.
 
       - alert: SkiffNodeLagging
-        # Nodes are scraped at different moments, so each is compared with where the others were a while ago.
+        # Nodes are scraped at different moments, so each is compared with where the others were a while ago. Each shard
+        # has its own log, so those are the others of its shard.
         expr: >
-          skiff_raft_applied_index{job="skiff"}
-            < on (job) group_left max by (job) (skiff_raft_applied_index{job="skiff"} offset 30s)
+          skiff_raft_applied_index{job="skiff"} < on (job, instance) (
+            instance:skiff_shard:info{job="skiff"} * on (job, shard) group_left max by (job, shard) (
+              skiff_raft_applied_index{job="skiff"} offset 30s
+                * on (job, instance) group_left (shard) instance:skiff_shard:info{job="skiff"}))
           or skiff_ready{job="skiff"} == 0
         for: 2m
         labels: {severity: warning}
@@ -69,3 +82,59 @@ groups:
         annotations:
           summary: "The clock of {{ $labels.instance }} disagrees with the other nodes'."
           description: The node goes by their time meanwhile. Set its clock right, and keep it so with NTP.
+
+  # These rules have nothing to read until the cluster has added a shard.
+  - name: skiff-shards
+    rules:
+      - alert: SkiffShardDown
+        expr: max by (job, shard) (skiff_shard_reachable{job="skiff"}) == 0
+        for: 15s
+        labels: {severity: critical}
+        annotations:
+          summary: "No node of shard {{ $labels.shard }} answers, and its links get 503."
+          description: Any one of its nodes that starts serves them again.
+
+      - alert: SkiffShardNoLeader
+        expr: >
+          max by (job, shard) (skiff_shard_has_leader{job="skiff"}) == 0
+          and max by (job, shard) (skiff_shard_reachable{job="skiff"}) == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "Shard {{ $labels.shard }} has no leader, and refuses writes."
+          description: Start a majority of its voters. `skiff cluster status` shows who is missing.
+
+      - alert: SkiffShardUnreachable
+        # A node that is cut off from a shard stays ready, so the balancer goes on sending it requests.
+        expr: >
+          skiff_shard_reachable{job="skiff"} == 0
+          and on (job, shard) skiff_shard_reachable{job="skiff"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} can't reach shard {{ $labels.shard }}, and answers 503 for its links."
+          description: The shard is up. Look at the network between their peer ports.
+
+      - alert: SkiffMoveStalled
+        # A node that is cut off keeps an old count of the slots that are left, so it is that of main's leader.
+        expr: >
+          max by (job) (
+            skiff_rebalance_slots_left{job="skiff"}
+            and on (job, instance) skiff_shard_info{job="skiff", shard="main"}
+            and on (job, instance) skiff_raft_role{job="skiff", role="leader"} == 1) > 0
+          unless on (job) rate(skiff_move_steps_total{job="skiff"}[5m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A rebalance has made no step for 10 minutes.
+          description: It goes on by itself once the cause is mended. `skiff cluster status` shows that cause.
+
+      - alert: SkiffCatalogueLagging
+        expr: >
+          skiff_catalogue_version{job="skiff"}
+            < on (job) group_left max by (job) (skiff_catalogue_version{job="skiff"} offset 30s)
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has an old copy of the users, keys and domains."
+          description: It may still take a revoked key. Its shard needs a leader that can reach the shard main.

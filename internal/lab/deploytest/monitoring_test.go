@@ -8,10 +8,10 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/internal/lab/testcluster"
@@ -32,10 +32,13 @@ type answer struct {
 	Data struct {
 		Result []struct{ Value [2]json.RawMessage }
 		Groups []struct {
-			Rules []struct{ Name, Query, Health string }
+			Name  string
+			Rules []rule
 		}
 	}
 }
+
+type rule struct{ Name, Type, Query, Health string }
 
 func (p prometheus) ask(path string) (answer, error) {
 	reply, _ := testcluster.Send(p.t, http.MethodGet, p.origin+"/api/v1/"+path, nil)
@@ -70,34 +73,75 @@ func (p prometheus) awaitAlert(name string) {
 }
 
 // selector matches a series that a query reads, such as up{job="skiff"}.
-var selector = regexp.MustCompile(`\w+\{[^}]*\}`)
+var selector = regexp.MustCompile(`[\w:]+\{[^}]*\}`)
 
-// checkQueries expects a healthy cluster under load. Every panel of the dashboard must show something. Every alert must
-// read series that exist, and must not fire.
+// panel is one of the dashboard's. A row has no targets, but panels of its own.
+type panel struct {
+	Title   string
+	Targets []struct{ Expr string }
+	Panels  []panel
+}
+
+func readPanels(t *testing.T) []panel {
+	var dashboard panel
+	require.NoError(t, json.Unmarshal([]byte(read(t, root, "configs/grafana.json")), &dashboard))
+	require.NotEmpty(t, dashboard.Panels)
+	return dashboard.Panels
+}
+
+// checkQueries expects a healthy cluster of one shard under load.
 func (p prometheus) checkQueries() {
 	p.awaitValue(`sum(up{job="skiff"}) == 3 and sum(skiff_ready) == 3`)
-	var dashboard struct {
-		Panels []struct{ Targets []struct{ Expr string } }
+	p.checkPanels(readPanels(p.t))
+	for _, rule := range p.rulesOf("skiff") {
+		for _, series := range selector.FindAllString(rule.Query, -1) {
+			// The rules only look for this one to learn whether there are several shards.
+			if !strings.HasPrefix(series, "skiff_shard_info") {
+				p.awaitValue(series)
+			}
+		}
+		p.checkIsQuiet(rule)
 	}
-	require.NoError(p.t, json.Unmarshal([]byte(read(p.t, root, "configs/grafana.json")), &dashboard))
-	require.NotEmpty(p.t, dashboard.Panels)
-	for _, panel := range dashboard.Panels {
+	for _, rule := range p.rulesOf("skiff-shards") {
+		p.checkIsQuiet(rule)
+	}
+}
+
+// checkPanels requires that every panel shows something. It does not look into rows.
+func (p prometheus) checkPanels(panels []panel) {
+	for _, panel := range panels {
 		for _, target := range panel.Targets {
 			p.awaitValue(strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))
 		}
 	}
+}
 
-	rules, err := p.ask("rules")
-	require.NoError(p.t, err)
-	require.Len(p.t, rules.Data.Groups, 1)
-	for _, rule := range rules.Data.Groups[0].Rules {
-		assert.Equal(p.t, "ok", rule.Health, rule.Name)
-		for _, series := range selector.FindAllString(rule.Query, -1) {
-			p.awaitValue(series)
+// rulesOf waits until Prometheus has evaluated every rule of the group without an error.
+func (p prometheus) rulesOf(groupName string) []rule {
+	var rules []rule
+	testcluster.Eventually(p.t, func() error {
+		a, err := p.ask("rules")
+		if err != nil {
+			return err
 		}
-		// How quick the requests are depends on the machine.
-		if rule.Name != "SkiffSlowRequests" {
-			p.awaitValue("absent(" + rule.Query + ")")
+		for _, group := range a.Data.Groups {
+			if group.Name == groupName {
+				rules = group.Rules
+			}
 		}
+		isUnwell := func(r rule) bool { return r.Health != "ok" }
+		if len(rules) == 0 || slices.ContainsFunc(rules, isUnwell) {
+			return fmt.Errorf("the group %s has the rules %+v", groupName, rules)
+		}
+		return nil
+	})
+	return rules
+}
+
+// checkIsQuiet requires that an alert does not fire.
+func (p prometheus) checkIsQuiet(r rule) {
+	// How quick the requests are depends on the machine.
+	if r.Type == "alerting" && r.Name != "SkiffSlowRequests" {
+		p.awaitValue("absent(" + r.Query + ")")
 	}
 }

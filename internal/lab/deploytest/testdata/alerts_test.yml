@@ -76,3 +76,102 @@ tests:
         eval_time: 3m
         exp_samples:
           - {labels: '{alertname="SkiffClockWrong", instance="b"}', value: 1}
+
+  - name: a node is only compared with those of its shard
+    interval: 10s
+    input_series:
+      - {series: 'skiff_shard_info{job="skiff", instance="a", shard="main"}', values: 1+0x130}
+      - {series: 'skiff_shard_info{job="skiff", instance="c", shard="two"}', values: 1+0x130}
+      - {series: 'skiff_shard_info{job="skiff", instance="d", shard="two"}', values: 1+0x130}
+      - {series: 'skiff_raft_applied_index{job="skiff", instance="a"}', values: 90000+1000x130}
+      # This node of main was cut off before it heard of shards.
+      - {series: 'skiff_raft_applied_index{job="skiff", instance="b"}', values: 80000+0x130}
+      - {series: 'skiff_raft_applied_index{job="skiff", instance="c"}', values: 0+10x130}
+      - {series: 'skiff_raft_applied_index{job="skiff", instance="d"}', values: 5+0x130}
+    promql_expr_test:
+      - expr: count by (alertname, instance, shard) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="SkiffNodeLagging", instance="b"}', value: 1}
+          - {labels: '{alertname="SkiffNodeLagging", instance="d"}', value: 1}
+
+  - name: one shard is down, and one has no leader
+    interval: 10s
+    input_series:
+      - {series: 'skiff_shard_info{job="skiff", instance="a", shard="main"}', values: 1+0x130}
+      - {series: 'skiff_raft_role{job="skiff", instance="a", role="leader"}', values: 0+0x130}
+      - {series: 'skiff_shard_reachable{job="skiff", instance="a", shard="main"}', values: 1+0x130}
+      - {series: 'skiff_shard_reachable{job="skiff", instance="a", shard="two"}', values: 0+0x130}
+      - {series: 'skiff_shard_has_leader{job="skiff", instance="a", shard="main"}', values: 0+0x130}
+      - {series: 'skiff_shard_has_leader{job="skiff", instance="a", shard="two"}', values: 0+0x130}
+    promql_expr_test:
+      - expr: count by (alertname, instance, shard) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="SkiffShardNoLeader", shard="main"}', value: 1}
+          - {labels: '{alertname="SkiffShardDown", shard="two"}', value: 1}
+
+  - name: one node is cut off from a shard that is well
+    interval: 10s
+    input_series:
+      - {series: 'skiff_shard_reachable{job="skiff", instance="a", shard="two"}', values: 0+0x130}
+      - {series: 'skiff_shard_reachable{job="skiff", instance="b", shard="two"}', values: 1+0x130}
+      - {series: 'skiff_shard_has_leader{job="skiff", instance="a", shard="two"}', values: 0+0x130}
+      - {series: 'skiff_shard_has_leader{job="skiff", instance="b", shard="two"}', values: 1+0x130}
+    promql_expr_test:
+      - expr: count by (alertname, instance, shard) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="SkiffShardUnreachable", instance="a", shard="two"}', value: 1}
+
+  - name: a move has stalled
+    interval: 10s
+    input_series:
+      - {series: 'skiff_shard_info{job="skiff", instance="a", shard="main"}', values: 1+0x130}
+      - {series: 'skiff_raft_role{job="skiff", instance="a", role="leader"}', values: 1+0x130}
+      - {series: 'skiff_rebalance_slots_left{job="skiff", instance="a"}', values: 1365+0x130}
+      - {series: 'skiff_move_steps_total{job="skiff", instance="a"}', values: 0+5x30 150+0x100}
+    promql_expr_test:
+      - expr: count by (alertname, instance, shard) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="SkiffMoveStalled"}', value: 1}
+
+  - name: a long move between other shards gets on
+    interval: 10s
+    input_series:
+      - {series: 'skiff_shard_info{job="skiff", instance="a", shard="main"}', values: 1+0x130}
+      - {series: 'skiff_raft_role{job="skiff", instance="a", role="leader"}', values: 1+0x130}
+      - {series: 'skiff_rebalance_slots_left{job="skiff", instance="a"}', values: 1365+0x130}
+      - {series: 'skiff_move_steps_total{job="skiff", instance="a"}', values: 2+0x130}
+      - {series: 'skiff_move_steps_total{job="skiff", instance="b"}', values: 0+5x130}
+    promql_expr_test:
+      - expr: count by (alertname, instance, shard) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+
+  - name: a follower has missed the end of a move
+    interval: 10s
+    input_series:
+      - {series: 'skiff_shard_info{job="skiff", instance="a", shard="main"}', values: 1+0x130}
+      - {series: 'skiff_raft_role{job="skiff", instance="a", role="leader"}', values: 1+0x130}
+      - {series: 'skiff_rebalance_slots_left{job="skiff", instance="a"}', values: 0+0x130}
+      - {series: 'skiff_shard_info{job="skiff", instance="b", shard="main"}', values: 1+0x130}
+      - {series: 'skiff_raft_role{job="skiff", instance="b", role="leader"}', values: 0+0x130}
+      - {series: 'skiff_rebalance_slots_left{job="skiff", instance="b"}', values: 1365+0x130}
+    promql_expr_test:
+      - expr: count by (alertname, instance, shard) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+
+  - name: one catalogue is stuck, and one only scraped a moment earlier
+    interval: 10s
+    input_series:
+      - {series: 'skiff_catalogue_version{job="skiff", instance="a"}', values: 1+1x130}
+      - {series: 'skiff_catalogue_version{job="skiff", instance="b"}', values: 0+1x130}
+      - {series: 'skiff_catalogue_version{job="skiff", instance="c"}', values: 5+0x130}
+    promql_expr_test:
+      - expr: count by (alertname, instance, shard) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="SkiffCatalogueLagging", instance="c"}', value: 1}
