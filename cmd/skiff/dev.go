@@ -23,6 +23,7 @@ Kill any of them to see the others carry on. The links are kept between runs.`,
 	flags := command.Flags()
 	flags.StringVar((*string)(&options.Data), "data", string(datadir.Dev), "`folder` for the nodes' data and logs")
 	flags.BoolVar(&options.Fresh, "fresh", false, "delete the links of earlier runs first")
+	flags.IntVar(&options.Shards, "shards", 1, "`number` of shards, of three nodes each, to spread the links over")
 	flags.IntVar(&options.BasePort, "base-port", dev.DefaultBasePort,
 		"`port` of the failover address; "+
 			"the web (8081-8083), plain (8001-8003) and peer (7421-7423) ports move with it")

@@ -9,7 +9,9 @@ import (
 
 // cluster is what is known of the nodes while they run.
 type cluster struct {
-	nodes    []*node
+	nodes []*node
+	// shards has the names of the shards, main first.
+	shards   []string
 	adminKey string
 	operator *client.Client
 }
@@ -26,7 +28,7 @@ func watchCluster(launched *launch.Cluster) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{adminKey: launched.AdminKey, operator: operator}
+	c := &cluster{shards: launched.Shards(), adminKey: launched.AdminKey, operator: operator}
 	for _, member := range launched.Nodes {
 		c.nodes = append(c.nodes, &node{Node: member, backend: &backend{address: member.Web}})
 	}
@@ -41,18 +43,26 @@ func (c *cluster) backends() []*backend {
 	return backends
 }
 
-// poll notes which nodes are ready. It returns the leader, or nil if there is none.
-func (c *cluster) poll(ctx context.Context) *node {
+// poll asks for the cluster's status, and notes which nodes are ready.
+func (c *cluster) poll(ctx context.Context) client.ClusterStatus {
 	status, _ := c.operator.ClusterStatus(ctx) // If no node answers, the status is empty, and none is ready.
-	var leader *node
 	for _, node := range c.nodes {
 		nodeStatus, _ := status.Node(node.ID)
 		node.backend.ready.Store(nodeStatus.Ready)
-		if node.ID == status.Leader {
-			leader = node
+	}
+	return status
+}
+
+// leadersIn gives the leader of each shard that has one.
+func (c *cluster) leadersIn(status client.ClusterStatus) map[string]*node {
+	leaders := map[string]*node{}
+	for _, node := range c.nodes {
+		member, found := status.Node(node.ID)
+		if found && status.LeaderOf(member) == node.ID {
+			leaders[node.Shard] = node
 		}
 	}
-	return leader
+	return leaders
 }
 
 // allReady goes by the last poll.
@@ -65,11 +75,11 @@ func (c *cluster) allReady() bool {
 	return true
 }
 
-// survivors lists the nodes that have not been reported dead.
-func (c *cluster) survivors() []*node {
+// survivors lists the nodes of a shard that have not been reported dead.
+func (c *cluster) survivors(shard string) []*node {
 	var survivors []*node
 	for _, node := range c.nodes {
-		if !node.reportedDead {
+		if node.Shard == shard && !node.reportedDead {
 			survivors = append(survivors, node)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package dev is `skiff dev`: it runs three nodes on this machine behind one failover address, and narrates what
-// happens to them. The nodes' data is kept from one run to the next.
+// Package dev is `skiff dev`: it runs three nodes for each shard on this machine, behind one failover address, and
+// narrates what happens to them. The nodes' data is kept from one run to the next.
 package dev
 
 import (
@@ -19,16 +19,17 @@ import (
 const DefaultBasePort = 8080
 
 const (
-	nodeCount = 3
+	nodesPerShard = 3
+	// maxShards keeps the plain ports below the web ports, and the processes within what a laptop can run.
+	maxShards = 9
 
 	// A node's port is the base port, plus one of these offsets, plus the node's number.
 	webOffset   = 0
 	plainOffset = 8000 - DefaultBasePort
 	peerOffset  = 7420 - DefaultBasePort
 
-	// With a base port outside these bounds, some node's port would not exist.
-	lowestBasePort  = 1 - peerOffset
-	highestBasePort = math.MaxUint16 - nodeCount
+	// With a lower base port, some node's peer port would not exist.
+	lowestBasePort = 1 - peerOffset
 
 	readHeaderTimeout = 10 * time.Second
 )
@@ -37,6 +38,7 @@ const (
 type Options struct {
 	Data      datadir.Dir
 	Fresh     bool
+	Shards    int
 	BasePort  int
 	EventLogs string
 	// ServeArgs go to every node.
@@ -57,10 +59,25 @@ func (o Options) failoverAddress() string {
 	return o.address(0)
 }
 
+func (o Options) nodeCount() int {
+	return o.Shards * nodesPerShard
+}
+
+func (o Options) check() error {
+	if o.Shards < 1 || o.Shards > maxShards {
+		return fmt.Errorf("--shards must be between 1 and %d", maxShards)
+	}
+	highestBasePort := math.MaxUint16 - o.nodeCount()
+	if o.BasePort < lowestBasePort || o.BasePort > highestBasePort {
+		return fmt.Errorf("--base-port must be between %d and %d", lowestBasePort, highestBasePort)
+	}
+	return nil
+}
+
 // Run keeps the cluster going until the context ends.
 func Run(ctx context.Context, options Options) error {
-	if options.BasePort < lowestBasePort || options.BasePort > highestBasePort {
-		return fmt.Errorf("--base-port must be between %d and %d", lowestBasePort, highestBasePort)
+	if err := options.check(); err != nil {
+		return err
 	}
 	unlock, err := options.Data.Lock()
 	if err != nil {

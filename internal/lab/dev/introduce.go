@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/node/datadir"
 )
@@ -16,7 +17,11 @@ const exampleURL = "https://example.com/"
 // introduce shows the nodes, how to sign in, and some commands to try.
 func (n *narrator) introduce() {
 	address := n.options.failoverAddress()
-	n.say("Skiff is up: three nodes behind http://%s, with their data and logs in %s.\n", address, n.options.Data)
+	size := "three nodes"
+	if n.hasShards() {
+		size = fmt.Sprintf("%d shards of three nodes", n.options.Shards)
+	}
+	n.say("Skiff is up: %s behind http://%s, with their data and logs in %s.\n", size, address, n.options.Data)
 	n.listNodes()
 
 	n.say("\nThe dashboard is http://%s/-/", address)
@@ -32,8 +37,8 @@ func (n *narrator) introduce() {
 	n.say("  # Shorten a URL on one node, and look it up on another.")
 	n.say("  curl -d %s http://%s/", exampleURL, n.cluster.nodes[0].Plain)
 	n.say("  curl http://%s/%s\n", n.cluster.nodes[1].Plain, alias)
-	n.say("  # Kill the leader. The short link still redirects.")
-	n.say("  kill -9 %d", n.leader.Process.ID())
+	n.say("  # Kill the leader%s. The short link still redirects.", n.ofShard(client.MainShard))
+	n.say("  kill -9 %d", n.leaders[client.MainShard].Process.ID())
 	n.say("  curl -i http://%s/%s", address, alias)
 	n.say("  %s\n", statusCommand(n.options.Data))
 	n.say("Enter restarts dead nodes. Ctrl-C stops all.")
@@ -43,9 +48,10 @@ func (n *narrator) listNodes() {
 	table := tabwriter.NewWriter(n.options.Output, 0, 0, 2, ' ', 0)
 	for _, node := range n.cluster.nodes {
 		role := "follower"
-		if node == n.leader {
+		if node == n.leaders[node.Shard] {
 			role = "leader"
 		}
+		role += n.ofShard(node.Shard)
 		_, _ = fmt.Fprintf(table, "  %s\t%s\tweb http://%s\tplain http://%s\tprocess %d\n",
 			node.ID, role, node.Web, node.Plain, node.Process.ID())
 	}

@@ -19,8 +19,8 @@ const (
 type narrator struct {
 	options Options
 	cluster *cluster
-	// leader is the one that the user was last told of. It is nil once that node is dead.
-	leader *node
+	// leaders has, for each shard, the one that the user was last told of, until that node is dead.
+	leaders map[string]*node
 }
 
 func (n *narrator) say(format string, args ...any) {
@@ -29,11 +29,14 @@ func (n *narrator) say(format string, args ...any) {
 
 // run introduces the cluster once it is ready, and then narrates until the context ends.
 func (n *narrator) run(ctx context.Context) error {
-	leader, err := n.awaitReady(ctx)
-	if err != nil {
+	if err := n.awaitReady(ctx); err != nil {
 		return err
 	}
-	n.leader = leader
+	if n.hasShards() {
+		if err := n.spreadLinks(ctx); err != nil {
+			return err
+		}
+	}
 	n.introduce()
 
 	enterPressed := watchForEnter(n.options.Input)
@@ -49,7 +52,10 @@ func (n *narrator) run(ctx context.Context) error {
 		case <-time.After(pollInterval):
 		}
 		n.reportDeaths()
-		n.reportLeader(n.cluster.poll(ctx))
+		polled := n.cluster.leadersIn(n.cluster.poll(ctx))
+		for _, shard := range n.cluster.shards {
+			n.reportLeader(shard, polled[shard])
+		}
 	}
 }
 
@@ -65,40 +71,53 @@ func watchForEnter(input io.Reader) <-chan struct{} {
 	return pressed
 }
 
-// awaitReady waits until every node is ready, and returns the leader.
-func (n *narrator) awaitReady(ctx context.Context) (*node, error) {
+// awaitReady waits until every node is ready and every shard has a leader, and notes those.
+func (n *narrator) awaitReady(ctx context.Context) error {
 	deadline := time.Now().Add(startTimeout)
 	for {
 		// The pause comes first. A node whose port is taken ends within it, and is reported before a poll can hang on
 		// whatever has that port.
 		if !notify.Pause(ctx, pollInterval) {
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
-		for _, node := range n.cluster.nodes {
-			if !node.Process.Running() {
-				return nil, fmt.Errorf("%s could not start: %s", node.ID, node.Process.ExitReason())
-			}
+		if err := n.checkAllRun(); err != nil {
+			return err
 		}
-		leader := n.cluster.poll(ctx)
-		if leader != nil && n.cluster.allReady() {
-			return leader, nil
+		status := n.cluster.poll(ctx)
+		if err := n.checkNoShardIsLeftOut(status); err != nil {
+			return err
+		}
+		n.leaders = n.cluster.leadersIn(status)
+		if len(n.leaders) == len(n.cluster.shards) && n.cluster.allReady() {
+			return nil
 		}
 		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("the nodes were not ready after %v; their logs are in %s, and --fresh starts anew",
+			return fmt.Errorf("the nodes were not ready after %v; their logs are in %s, and --fresh starts anew",
 				startTimeout, n.options.Data)
 		}
 	}
 }
 
-// reportLeader takes the leader that a poll found, if any, and tells the user if that is news.
-func (n *narrator) reportLeader(polled *node) {
-	if polled != nil && polled != n.leader && polled.Process.Running() {
-		n.say("%s is the leader now. To kill it: kill -9 %d", polled.ID, polled.Process.ID())
-		n.leader = polled
+// checkAllRun is for the time before the cluster is introduced, when a node's end is a failure to start.
+func (n *narrator) checkAllRun() error {
+	for _, node := range n.cluster.nodes {
+		if !node.Process.Running() {
+			return fmt.Errorf("%s could not start: %s", node.ID, node.Process.ExitReason())
+		}
+	}
+	return nil
+}
+
+// reportLeader takes the leader that a poll found for a shard, if any, and tells the user if that is news.
+func (n *narrator) reportLeader(shard string, polled *node) {
+	known := n.leaders[shard]
+	if polled != nil && polled != known && polled.Process.Running() {
+		n.say("%s is the leader%s now. To kill it: kill -9 %d", polled.ID, n.ofShard(shard), polled.Process.ID())
+		n.leaders[shard] = polled
 		return
 	}
-	if n.leader != nil && n.leader.reportedDead {
-		n.leader = nil // If the same node comes back and leads again, that is news too.
+	if known != nil && known.reportedDead {
+		delete(n.leaders, shard) // If the same node comes back and leads again, that is news too.
 	}
 }
 
@@ -110,9 +129,13 @@ func (n *narrator) reportDeaths() {
 		node.reportedDead = true
 		n.say("%s has died (%s). Press Enter to restart it.", node.ID, node.Process.ExitReason())
 
-		survivors := n.cluster.survivors()
+		survivors := n.cluster.survivors(node.Shard)
 		if len(survivors) == 1 {
-			n.say("Only %s is left: it still serves its links, and refuses writes.", survivors[0].ID)
+			n.say("Only %s is left%s: it still serves its links, and refuses writes.",
+				survivors[0].ID, n.ofShard(node.Shard))
+		}
+		if len(survivors) == 0 && n.hasShards() {
+			n.say("Shard %s is down: its links get 503.", node.Shard)
 		}
 	}
 }

@@ -23,7 +23,7 @@ func prepareCluster(options Options) (*launch.Cluster, error) {
 		return nil, err
 	}
 	if options.Fresh {
-		if err := wipe(options.Data, cluster); err != nil {
+		if err := wipe(options.Data); err != nil {
 			return nil, fmt.Errorf("empty %s: %w", options.Data, err)
 		}
 	}
@@ -51,8 +51,9 @@ func describeCluster(options Options) (*launch.Cluster, error) {
 		DataFolder: string(options.Data),
 		LogFolder:  string(options.Data),
 		Binary:     binary,
+		Shards:     options.Shards,
 	}
-	for number := 1; number <= nodeCount; number++ {
+	for number := 1; number <= options.nodeCount(); number++ {
 		config.Addresses = append(config.Addresses, launch.Addresses{
 			Web:     options.address(webOffset + number),
 			Plain:   options.address(plainOffset + number),
@@ -86,9 +87,15 @@ func serveFlags(options Options, number int) []string {
 
 // wipe removes only what `skiff dev` makes, in case --data names a folder with other things in it. It removes as much
 // as it can, and reports all that it could not.
-func wipe(data datadir.Dir, cluster *launch.Cluster) error {
+func wipe(data datadir.Dir) error {
+	// An earlier run may have had more shards than this one.
+	largest := launch.NewCluster(launch.Config{
+		Addresses:  make([]launch.Addresses, maxShards*nodesPerShard),
+		DataFolder: string(data),
+		LogFolder:  string(data),
+	})
 	var paths []string
-	for _, node := range cluster.Nodes {
+	for _, node := range largest.Nodes {
 		paths = append(paths, string(node.Data), node.LogPath)
 	}
 	paths = append(paths, data.Path(datadir.Secret), data.Path(datadir.AdminKey))
