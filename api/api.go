@@ -37,6 +37,13 @@ type Cluster interface {
 	CatchUp(context.Context) error
 }
 
+// ShardBackups makes the backups of a cluster that has added a shard.
+type ShardBackups interface {
+	IsSharded() bool
+	// Make gives the backup, and whether a shard had no quorum. That is an error unless it is allowed.
+	Make(ctx context.Context, allowUnconfirmed bool) (backup io.ReadCloser, unconfirmed bool, err error)
+}
+
 // Config is what the handlers work with.
 type Config struct {
 	// Links has all the use cases: those of accounts too.
@@ -51,6 +58,9 @@ type Config struct {
 	Scratch string
 	// Copy gives the database as a backup.
 	Copy func() (io.ReadCloser, error)
+	// ShardBackups and Rebalance are nil for a node that can't have shards.
+	ShardBackups ShardBackups
+	Rebalance    func(context.Context, client.RebalanceRequest) (client.Rebalance, error)
 	// OperatorToken is accepted from holders of the cluster secret.
 	OperatorToken string
 	// FoundingKey is the admin key that the node was started with, if any. It is accepted while there is no cluster.

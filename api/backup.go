@@ -36,12 +36,13 @@ type backupRoute struct {
 	node         Cluster
 	gate         *gate
 	copyDatabase func() (io.ReadCloser, error)
+	shards       ShardBackups
 	// running admits one backup at a time, because each takes the database's size on disk while it lasts.
 	running sync.Mutex
 }
 
 func addBackupRoute(rest *restAPI, config Config) {
-	backups := &backupRoute{node: config.Cluster, gate: rest.gate, copyDatabase: config.Copy}
+	backups := &backupRoute{node: config.Cluster, gate: rest.gate, copyDatabase: config.Copy, shards: config.ShardBackups}
 	route(rest, operators, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "backup",
@@ -86,6 +87,10 @@ func startBackupAnswer(ctx huma.Context) {
 // makeArchive copies the database once it holds every acknowledged write. Without a quorum, a holder of the cluster
 // secret gets what a ready node holds, marked as unconfirmed.
 func (b *backupRoute) makeArchive(c call) (io.ReadCloser, error) {
+	if b.isSharded() {
+		return b.makeArchiveOfShards(c)
+	}
+
 	ctx, cancel := context.WithTimeout(c.ctx, catchUpTimeout)
 	defer cancel()
 
@@ -99,7 +104,24 @@ func (b *backupRoute) makeArchive(c call) (io.ReadCloser, error) {
 	} else if err != nil {
 		return nil, err
 	}
+
+	// A node that was behind may only now have heard of the other shards.
+	if b.isSharded() {
+		return b.makeArchiveOfShards(c)
+	}
 	return b.copyDatabase()
+}
+
+func (b *backupRoute) isSharded() bool {
+	return b.shards != nil && b.shards.IsSharded()
+}
+
+func (b *backupRoute) makeArchiveOfShards(c call) (io.ReadCloser, error) {
+	archive, unconfirmed, err := b.shards.Make(c.ctx, b.gate.holdsSecret(c.r))
+	if unconfirmed {
+		c.w.Header().Set(client.UnconfirmedHeader, "true")
+	}
+	return archive, err
 }
 
 // sendInChunks copies an archive until it ends, or the client stalls or goes. It reports no error, as the status has

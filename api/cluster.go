@@ -16,14 +16,15 @@ const changeTimeout = 10 * time.Second
 
 // clusterRoutes serves the routes with which operators watch and change the cluster.
 type clusterRoutes struct {
-	node Cluster
+	node           Cluster
+	startRebalance func(context.Context, client.RebalanceRequest) (client.Rebalance, error)
 }
 
 // statusAnswer is the state of every node. Each change is answered with it too.
 type statusAnswer = body[client.ClusterStatus]
 
 func addClusterRoutes(rest *restAPI, config Config) {
-	routes := clusterRoutes{node: config.Cluster}
+	routes := clusterRoutes{node: config.Cluster, startRebalance: config.Rebalance}
 	route(rest, operators, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "cluster",
@@ -35,6 +36,9 @@ func addClusterRoutes(rest *restAPI, config Config) {
 	route(rest, operators, clusterChange("join", "Tell this waiting node to join a peer's cluster"), routes.join)
 	route(rest, operators, clusterChange("remove", "Take a node out of the cluster"), routes.remove)
 	route(rest, operators, clusterChange("transfer", "Make a node, or any other, the leader"), routes.transfer)
+	if config.Rebalance != nil {
+		route(rest, operators, rebalanceOperation(), routes.rebalance)
+	}
 	route(rest, operators, huma.Operation{
 		Method:      http.MethodPost,
 		Path:        "cluster/verify",
@@ -54,6 +58,30 @@ func clusterChange(action, summary string) huma.Operation {
 		Tags:        []string{clusterTag},
 		Errors:      []int{http.StatusConflict},
 	}
+}
+
+func rebalanceOperation() huma.Operation {
+	operation := clusterChange("rebalance", "Spread the links evenly over the shards, or drain one")
+	operation.Description = "It answers with the moves, which the cluster then makes by itself. " +
+		"The cluster's status shows how far they are."
+	operation.RejectUnknownQueryParameters = true
+	return operation
+}
+
+// rebalance may come without a body.
+func (cr clusterRoutes) rebalance(c call, in *body[*client.RebalanceRequest]) (*body[client.Rebalance], error) {
+	var request client.RebalanceRequest
+	if in.Body != nil {
+		request = *in.Body
+	}
+
+	ctx, cancel := context.WithTimeout(c.ctx, changeTimeout)
+	defer cancel()
+	plan, err := cr.startRebalance(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return answer(plan), nil
 }
 
 func (cr clusterRoutes) status(c call, _ *noInput) (*statusAnswer, error) {

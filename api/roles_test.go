@@ -72,6 +72,7 @@ var rights = []right{
 	{"POST cluster/join", `{"peer": "{peer}"}`, [...]int{401, 401, 403, 403, 403, 409}},
 	{"POST cluster/remove", `{"id": "absent"}`, [...]int{401, 401, 403, 403, 403, 409}},
 	{"POST cluster/transfer", `{"id": "absent"}`, [...]int{401, 401, 403, 403, 403, 409}},
+	{"POST cluster/rebalance", ``, [...]int{401, 401, 403, 403, 403, 200}},
 	{"POST cluster/verify", ``, [...]int{401, 401, 403, 403, 403, 200}},
 	{"GET backup", ``, [...]int{401, 401, 403, 403, 403, 200}},
 	{"POST import", `{"links": [{"original_url": "https://example.com/"}]}`, [...]int{401, 401, 200, 200, 200, 200}},

@@ -56,6 +56,19 @@ func (c *Cache) Link(alias string) (link.Link, bool, error) {
 	return c.readThrough(alias, part)
 }
 
+// LinkForPeer is Link without forwarding, for a lookup that another node has passed on. A lookup is never passed on twice,
+// even if two nodes disagree about its owner.
+func (c *Cache) LinkForPeer(alias string) (link.Link, bool, error) {
+	if c.config.Mode == Off {
+		return c.readDatabase(alias)
+	}
+	part := partFor(c.owners.Load().of(alias))
+	if l, hit := c.readMemory(alias, part, &c.peerLookups); hit {
+		return l, true, nil
+	}
+	return c.readThrough(alias, part)
+}
+
 // Changed drops the aliases that the entries up to index have changed or removed.
 func (c *Cache) Changed(index uint64, aliases []string) { c.memory.evict(index, aliases) }
 

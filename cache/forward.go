@@ -128,7 +128,7 @@ func (c *Cache) serveLookups(_ context.Context, aliases []string) (lookupAnswer,
 	}
 	answer := lookupAnswer{AsOf: c.config.Replica.AppliedIndex(), Links: make([]*frozen.Link, len(aliases))}
 	for i, alias := range aliases {
-		l, found, err := c.linkForPeer(alias)
+		l, found, err := c.LinkForPeer(alias)
 		if err != nil {
 			return lookupAnswer{}, err
 		}
@@ -137,13 +137,4 @@ func (c *Cache) serveLookups(_ context.Context, aliases []string) (lookupAnswer,
 		}
 	}
 	return answer, nil
-}
-
-// linkForPeer is Link without forwarding. A lookup is never passed on twice, even if two nodes disagree about its owner.
-func (c *Cache) linkForPeer(alias string) (link.Link, bool, error) {
-	part := partFor(c.owners.Load().of(alias))
-	if l, hit := c.readMemory(alias, part, &c.peerLookups); hit {
-		return l, true, nil
-	}
-	return c.readThrough(alias, part)
 }

@@ -6,17 +6,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/support/notify"
+	"github.com/skiff/skiff/internal/support/rendezvous"
 )
 
 // reviewInterval is how often the cache looks at the membership, and probes the owners that it has stopped asking.
 const reviewInterval = 100 * time.Millisecond
 
-// owners maps aliases to members by rendezvous hashing: each alias goes to the member that scores highest with it. So
-// a new member takes an even share from the others, and nothing else moves.
+// owners maps aliases to members, by rendezvous hashing.
 //
 // Lookups read it without a lock, so it is replaced and never changed.
 type owners struct {
@@ -26,7 +24,7 @@ type owners struct {
 
 // seedOf hashes a member's name and not its whole id, so that a wiped node takes up the aliases that it had.
 func seedOf(id peer.ID) uint64 {
-	return xxhash.Sum64String(id.Name())
+	return rendezvous.Hash(id.Name())
 }
 
 // of gives an alias's owner, or nil if that is this node.
@@ -34,24 +32,16 @@ func (o *owners) of(alias string) *owner {
 	if len(o.others) == 0 {
 		return nil
 	}
-	aliasHash := xxhash.Sum64String(alias)
+	aliasHash := rendezvous.Hash(alias)
 	var best *owner
-	bestScore := score(aliasHash, o.ownSeed)
+	bestScore := rendezvous.Score(aliasHash, o.ownSeed)
 	for _, other := range o.others {
-		if otherScore := score(aliasHash, other.seed); otherScore > bestScore {
+		if otherScore := rendezvous.Score(aliasHash, other.seed); otherScore > bestScore {
 			best = other
 			bestScore = otherScore
 		}
 	}
 	return best
-}
-
-// score mixes two hashes with the steps and constants of SplitMix64.
-func score(aliasHash, seed uint64) uint64 {
-	x := aliasHash ^ seed
-	x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9
-	x = (x ^ (x >> 27)) * 0x94d049bb133111eb
-	return x ^ (x >> 31)
 }
 
 // match reports whether the other owners are exactly these peers.

@@ -1,12 +1,14 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/skiff/skiff/cluster/internal/membership"
 	"github.com/skiff/skiff/cluster/internal/transport"
 	"github.com/skiff/skiff/internal/statemachine"
 )
@@ -30,6 +32,16 @@ type Config struct {
 	NonVoter     bool
 	// HoldUpgrade keeps the cluster version where it is, so that every node can go back to an older binary.
 	HoldUpgrade bool
+
+	// Shard is the name of the shard that the node belongs to. If it is empty, a data folder keeps its shard, and a new one
+	// is of main. Each shard is a Raft group of its own, and this package only deals with the node's own.
+	Shard string
+	// Family, if set, gives the id that all the shards share, or "" while there is only main.
+	Family func() string
+	// Locate, if set, asks a node of another shard where this node's shard is.
+	Locate func(ctx context.Context, address string) (Location, error)
+	// AlsoReady, if set, gives a further reason why the node is not ready, or nil.
+	AlsoReady func() error
 
 	// Join lists peer addresses through which to find the cluster.
 	Join []string
@@ -62,6 +74,9 @@ type Config struct {
 // StateMachine is what the log is applied to. It is its own snapshot. If it is also a statemachine.Versioned, the leader
 // checks each entry with it, and raises the cluster version.
 type StateMachine = statemachine.Machine
+
+// Location says where a node that has no cluster yet finds its shard.
+type Location = membership.Location
 
 // Observer is told of each entry as it passes between this node and the named one.
 type Observer = transport.Observer

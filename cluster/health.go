@@ -17,6 +17,11 @@ func (n *Node) Leading() bool {
 	return n.instance.Leading()
 }
 
+// Term is this node's Raft term.
+func (n *Node) Term() uint64 {
+	return n.instance.Term()
+}
+
 // HasLeader reports whether a write has anywhere to go just now.
 func (n *Node) HasLeader() bool {
 	return !n.peers.Leaderless() && n.self.CutOff() == nil
@@ -33,7 +38,7 @@ func (n *Node) Now() time.Time {
 	return n.self.Clock.Now()
 }
 
-// Status asks every member how it is. It needs no quorum.
+// Status asks every member of this node's shard how it is. It needs no quorum.
 func (n *Node) Status(ctx context.Context) status.ClusterStatus {
 	report := n.self.Status(ctx)
 	if failure := n.joiner.LastFailure(); failure != nil && len(report.Nodes) == 0 {

@@ -3,12 +3,31 @@ package cluster
 import (
 	"context"
 
+	"github.com/skiff/skiff/cluster/internal/roster"
 	"github.com/skiff/skiff/internal/peer"
 )
 
 // Name is the node's id among operators.
 func (n *Node) Name() string {
 	return n.instance.Self.ID.Name()
+}
+
+// Shard is the name of the shard that the node belongs to.
+func (n *Node) Shard() string {
+	return n.instance.Shard()
+}
+
+// Member is a node of this node's shard.
+type Member = roster.Member
+
+// Members lists the nodes of this node's shard, with this one.
+func (n *Node) Members() []Member {
+	return n.instance.Members()
+}
+
+// Self gives this node as it would be listed once it has joined.
+func (n *Node) Self() Member {
+	return Member{Target: n.instance.Self, Voter: !n.config.NonVoter}
 }
 
 // InCluster reports whether the node has bootstrapped or joined a cluster.

@@ -26,6 +26,7 @@ import (
 	"github.com/skiff/skiff/cluster/internal/membership"
 	"github.com/skiff/skiff/cluster/internal/storage"
 	"github.com/skiff/skiff/cluster/internal/transport"
+	"github.com/skiff/skiff/cluster/status"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -78,6 +79,7 @@ func newInstance(config Config, store *storage.Store) (*instance.Instance, error
 		Self:           self,
 		Secret:         config.Secret,
 		Cluster:        func() string { return store.Identity.Get().Cluster },
+		Family:         config.Family,
 		NewestVersion:  versions.NewestVersion(),
 		ClusterVersion: versions.ClusterVersion,
 		Logger:         config.Logger,
@@ -100,6 +102,7 @@ func claimStore(config Config, store *storage.Store) error {
 	node := storage.Claimant{
 		Name:         config.Name,
 		Address:      config.Address,
+		Shard:        config.Shard,
 		Secret:       config.Secret,
 		RotateSecret: config.RotateSecret,
 	}
@@ -127,6 +130,7 @@ func assemble(config Config, raftInstance *instance.Instance) *Node {
 		DiskLow:     config.DiskLow,
 		CacheCounts: config.CacheCounts,
 		ClockShift:  config.ClockShift,
+		AlsoReady:   config.AlsoReady,
 	})
 	n.transport = transport.New(raftInstance, n.peers, config.Observer)
 	raftInstance.UseTransport(n.transport)
@@ -143,6 +147,7 @@ func assemble(config Config, raftInstance *instance.Instance) *Node {
 		Join:            config.Join,
 		BootstrapExpect: config.BootstrapExpect,
 		FirstEntry:      config.FirstEntry,
+		Locate:          config.Locate,
 	}
 	n.bootstrapper = &membership.Bootstrapper{Parts: parts, Settings: wanted}
 	n.joiner = membership.NewJoiner(parts, wanted, n.bootstrapper)
@@ -165,7 +170,7 @@ func (n *Node) enterCluster() error {
 	case n.InCluster():
 		n.instance.Life.Go(n.joiner.WarnOfOtherClusters)
 		return n.instance.Resume()
-	case n.config.FoundAlone:
+	case n.config.FoundAlone && n.Shard() == status.MainShard:
 		return n.Bootstrap()
 	case len(n.config.Join) == 0:
 		n.config.Logger.Info("waiting for `skiff cluster bootstrap` or `skiff cluster join PEER` on this machine")
@@ -198,6 +203,11 @@ func (n *Node) startBackgroundWork() {
 // Failed yields the reason if the node can never be a member as it is set up.
 func (n *Node) Failed() <-chan error {
 	return n.instance.Life.Failed()
+}
+
+// Fail makes Failed yield the reason.
+func (n *Node) Fail(reason error) {
+	n.instance.Life.Fail(reason)
 }
 
 // Close stops the node at once.

@@ -13,7 +13,12 @@ func InspectLog(path string, applied uint64) (LogTail, error) {
 // MarkToForceNewCluster makes the stopped node whose log is at path begin a new cluster around its database at its next
 // start, whatever its settings. Restoring a backup and recovering from one survivor both end with this.
 func MarkToForceNewCluster(path string) error {
-	return storage.MarkToForceNewCluster(path)
+	return storage.MarkToForceNewCluster(path, "")
+}
+
+// MarkToForceNewShard is MarkToForceNewCluster for a database that is of the named shard.
+func MarkToForceNewShard(path, shard string) error {
+	return storage.MarkToForceNewCluster(path, shard)
 }
 
 // MarkToRefound is the released name of MarkToForceNewCluster.

@@ -2,10 +2,12 @@ package fsm
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/directory"
 	"github.com/skiff/skiff/internal/store"
 )
 
@@ -31,11 +33,17 @@ type application struct {
 	now link.Time
 	// domains is as the commands so far have left it.
 	domains *domain.Set
+	// shards is the directory in the same way. It is nil until the cluster adds its first shard.
+	shards *directory.Directory
 
 	// written lists links for the event log, and changed lists them for the watchers.
 	written []link.Key
 	changed []link.Key
 	swept   int
+	// moveSteps counts the steps of moves that were taken.
+	moveSteps int
+	// paymentsUsed counts the links that prepaid claims have made.
+	paymentsUsed int
 }
 
 // applyEntry runs an entry's command, unless its request has been seen before.
@@ -87,6 +95,10 @@ func (a *application) run(entry decodedEntry) ([]byte, error) {
 		return encodeRefusal(ErrVersionTooLow), nil
 	}
 
+	if !a.tx.Holding().KeepsCatalogue() && slices.Contains(catalogueKinds, entry.kind) {
+		return encodeRefusal(ErrNotMine), nil
+	}
+
 	result, err := entry.command.run(a)
 	if refusal, refused := asRefusal(err); refused {
 		return encodeRefusal(refusal), nil
@@ -96,6 +108,9 @@ func (a *application) run(entry decodedEntry) ([]byte, error) {
 	}
 	if err := a.tx.SettleTotals(); err != nil {
 		return nil, fmt.Errorf("update totals: %w", err)
+	}
+	if err := a.tx.NumberCatalogueChanges(); err != nil {
+		return nil, fmt.Errorf("number changes to the catalogue: %w", err)
 	}
 	return result, nil
 }

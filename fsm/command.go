@@ -54,6 +54,37 @@ const (
 	kindAddDomain    kind = 20
 	kindEditDomain   kind = 21
 	kindRemoveDomain kind = 22
+
+	kindFoundShard       kind = 23
+	kindBecomeShard      kind = 24
+	kindAnnounceShard    kind = 25
+	kindCopyCatalogue    kind = 26
+	kindRebalance        kind = 27
+	kindDriveMoves       kind = 28
+	kindPublishMove      kind = 29
+	kindFinishMove       kind = 30
+	kindHoldMoves        kind = 31
+	kindFence            kind = 32
+	kindBeginMove        kind = 33
+	kindPutRows          kind = 34
+	kindForgetChanges    kind = 35
+	kindFreeze           kind = 36
+	kindThaw             kind = 37
+	kindNoteTotals       kind = 38
+	kindRelease          kind = 39
+	kindOwn              kind = 40
+	kindFlushVisits      kind = 41
+	kindAdoptVisits      kind = 42
+	kindDeleteRows       kind = 43
+	kindEndMove          kind = 44
+	kindPointToDisplaced kind = 45
+	kindDisplace         kind = 46
+	kindBind             kind = 47
+	kindUnbind           kind = 48
+	kindCharge           kind = 49
+	kindRefund           kind = 50
+	kindTakeMade         kind = 51
+	kindCloseDomain      kind = 52
 )
 
 // decoders has the type of each kind of command.
@@ -80,6 +111,44 @@ var decoders = map[kind]func(body []byte) (decodedCommand, error){
 	kindAddDomain:    decodeAs[AddDomain],
 	kindEditDomain:   decodeAs[EditDomain],
 	kindRemoveDomain: decodeAs[RemoveDomain],
+
+	kindFoundShard:       decodeAs[FoundShard],
+	kindBecomeShard:      decodeAs[BecomeShard],
+	kindAnnounceShard:    decodeAs[AnnounceShard],
+	kindCopyCatalogue:    decodeAs[CopyCatalogue],
+	kindRebalance:        decodeAs[Rebalance],
+	kindDriveMoves:       decodeAs[DriveMoves],
+	kindPublishMove:      decodeAs[PublishMove],
+	kindFinishMove:       decodeAs[FinishMove],
+	kindHoldMoves:        decodeAs[HoldMoves],
+	kindFence:            decodeAs[Fence],
+	kindBeginMove:        decodeAs[BeginMove],
+	kindPutRows:          decodeAs[PutRows],
+	kindForgetChanges:    decodeAs[ForgetChanges],
+	kindFreeze:           decodeAs[Freeze],
+	kindThaw:             decodeAs[Thaw],
+	kindNoteTotals:       decodeAs[NoteTotals],
+	kindRelease:          decodeAs[Release],
+	kindOwn:              decodeAs[Own],
+	kindFlushVisits:      decodeAs[FlushVisits],
+	kindAdoptVisits:      decodeAs[AdoptVisits],
+	kindDeleteRows:       decodeAs[DeleteRows],
+	kindEndMove:          decodeAs[EndMove],
+	kindPointToDisplaced: decodeAs[PointToDisplaced],
+	kindDisplace:         decodeAs[Displace],
+	kindBind:             decodeAs[Bind],
+	kindUnbind:           decodeAs[Unbind],
+	kindCharge:           decodeAs[Charge],
+	kindRefund:           decodeAs[Refund],
+	kindTakeMade:         decodeAs[TakeMade],
+	kindCloseDomain:      decodeAs[CloseDomain],
+}
+
+// catalogueKinds are the commands that change the catalogue, which only the shard main takes.
+var catalogueKinds = []kind{
+	kindBootstrap, kindAddUser, kindEditUser, kindRemoveUser, kindAddKey, kindRecoverKey, kindRemoveKey, kindSignIn,
+	kindSignOut, kindAddDomain, kindEditDomain, kindRemoveDomain, kindCloseDomain, kindCharge, kindRefund, kindFoundShard,
+	kindAnnounceShard, kindRebalance, kindDriveMoves, kindPublishMove, kindFinishMove, kindHoldMoves,
 }
 
 // decodedCommand is a command of any kind. It hides the type of the result, which differs between kinds.

@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/skiff/skiff/internal/account"
@@ -33,11 +34,18 @@ type Claim struct {
 	// FirstAlias is the alias that a displaced claim tried first. Its holder may have gone since, and another claim for
 	// the same URL may have taken it.
 	FirstAlias link.Key `cbor:"24,keyasint,omitempty"`
+	// Prepaid means that the link has been counted against the maker's quota, with a Charge.
+	Prepaid bool `cbor:"25,keyasint,omitempty"`
 }
 
 // SharesWith reports whether the claim would get that link in place of a new one.
 func (c Claim) SharesWith(l link.Link, now link.Time) bool {
 	return c.Shared && l.HoldsAliasAt(now) && l.URL == c.URL && l.Owner == c.Owner && l.IsOrdinary()
+}
+
+// needsMark reports whether the claim's link has to be marked as displaced. With shards, its pointer serves for that.
+func (c Claim) needsMark(a *application) bool {
+	return c.Displaced && !a.isSharded()
 }
 
 // Claimed is the outcome of a claim.
@@ -46,6 +54,10 @@ type Claimed struct {
 	Alias   string  `cbor:"2,keyasint,omitempty"`
 	// Link is only given to a user. It lacks the URL, which may be long and is the claim's.
 	Link *frozen.Record `cbor:"3,keyasint,omitempty"`
+	// DisplacedTo comes with ErrAliasTaken, and is the key that the claim's URL has in place of its first.
+	DisplacedTo link.Key `cbor:"4,keyasint,omitempty"`
+	// PaymentUsed means that a prepaid claim has made a new link.
+	PaymentUsed bool `cbor:"5,keyasint,omitempty"`
 }
 
 func (Create) kind() kind { return kindCreate }
@@ -57,6 +69,9 @@ func (c Create) neededVersion() int {
 		if claim.FirstAlias != "" {
 			needed = max(needed, FirstAliasVersion)
 		}
+		if claim.Prepaid || (claim.Receipt != nil && claim.Receipt.Bound) {
+			needed = max(needed, ShardsVersion)
+		}
 	}
 	return needed
 }
@@ -67,7 +82,11 @@ func (c Create) apply(a *application) ([]Claimed, error) {
 		// A microsecond each keeps the links of one entry in their order.
 		claim.CreatedAt = a.now + link.Time(i)
 
+		paymentsBefore := a.paymentsUsed
 		stored, err := c.applyClaim(a, claim)
+		if displaced, isDisplaced := errors.AsType[displacedError](err); isDisplaced {
+			outcomes[i].DisplacedTo = displaced.to
+		}
 		if refusal, refused := asRefusal(err); refused {
 			outcomes[i].Refusal = refusal
 			continue
@@ -77,6 +96,7 @@ func (c Create) apply(a *application) ([]Claimed, error) {
 		}
 
 		outcomes[i].Alias = string(stored.Key())
+		outcomes[i].PaymentUsed = a.paymentsUsed > paymentsBefore
 		if claim.By != nil {
 			outcomes[i].Link = withoutURL(stored)
 		}
@@ -93,6 +113,10 @@ func withoutURL(record link.Record) *frozen.Record {
 
 // applyClaim gives the link that the claim has got, or a Refusal.
 func (c Create) applyClaim(a *application, claim Claim) (link.Record, error) {
+	claimed := link.Key(claim.Alias)
+	if err := a.checkWritable(claimed); err != nil {
+		return link.Record{}, err
+	}
 	maker, err := makerOf(a, claim)
 	if err != nil {
 		return link.Record{}, err
@@ -104,7 +128,7 @@ func (c Create) applyClaim(a *application, claim Claim) (link.Record, error) {
 	if err := claim.Receipt.bind(a); err != nil {
 		return link.Record{}, err
 	}
-	earlier, found, err := claim.Receipt.recall(a)
+	earlier, found, err := claim.Receipt.recall(a, claimed)
 	if err != nil {
 		return link.Record{}, err
 	}
@@ -112,10 +136,17 @@ func (c Create) applyClaim(a *application, claim Claim) (link.Record, error) {
 		return earlier, nil
 	}
 	stored, err := c.place(a, claim, maker)
+	// A shared claim has its pointer to lead a repeat on, and a custom alias has nowhere to go on to.
+	goesOn := errors.Is(err, ErrAliasTaken) && claim.Strategy != "" && !claim.Shared
+	if goesOn && claim.Receipt.Bound {
+		if err := claim.Receipt.rememberTaken(a, claimed); err != nil {
+			return link.Record{}, err
+		}
+	}
 	if err != nil {
 		return link.Record{}, err
 	}
-	if err := claim.Receipt.remember(a, stored); err != nil {
+	if err := claim.Receipt.remember(a, claimed, stored); err != nil {
 		return link.Record{}, err
 	}
 	return stored, nil
@@ -139,8 +170,8 @@ func makerOf(a *application, claim Claim) (*account.User, error) {
 // place renews the link that the claim shares, if there is one, and otherwise stores a new one.
 func (c Create) place(a *application, claim Claim, maker *account.User) (link.Record, error) {
 	wanted := claim.ToLink()
-	if _, found := a.domains.WithID(wanted.Domain); !found {
-		return link.Record{}, ErrNoDomain
+	if err := a.checkOpen(wanted.Domain); err != nil {
+		return link.Record{}, err
 	}
 	holder, held, err := a.tx.Link(wanted.Key())
 	if err != nil {
@@ -148,6 +179,9 @@ func (c Create) place(a *application, claim Claim, maker *account.User) (link.Re
 	}
 	if held && claim.SharesWith(holder, a.now) {
 		return c.renew(a, holder.Key(), claim)
+	}
+	if err := followPointer(a, claim, c.Keep); err != nil {
+		return link.Record{}, err
 	}
 	if held && holder.HoldsAliasAt(a.now) {
 		return link.Record{}, ErrAliasTaken
@@ -179,7 +213,7 @@ func (c Create) place(a *application, claim Claim, maker *account.User) (link.Re
 	}
 
 	if maker != nil {
-		if err := admitNewLink(a, *maker, wanted); err != nil {
+		if err := admitNewLink(a, *maker, claim); err != nil {
 			return link.Record{}, err
 		}
 	}
@@ -193,20 +227,28 @@ func (c Create) place(a *application, claim Claim, maker *account.User) (link.Re
 }
 
 // admitNewLink checks that a user may make a link under a free alias, and counts it against their quota.
-func admitNewLink(a *application, maker account.User, wanted link.Link) error {
-	isBelow, err := a.isBelowOthersLink(maker, wanted)
+func admitNewLink(a *application, maker account.User, claim Claim) error {
+	isBelow, err := a.isBelowOthersLink(maker, claim.ToLink())
 	if err != nil {
 		return err
 	}
 	if isBelow {
 		return ErrPathTaken
 	}
+
+	if claim.Prepaid {
+		a.paymentsUsed++
+		return nil
+	}
+	if a.needsPrepayment(maker) {
+		return ErrQuotaUnpaid
+	}
 	return chargeQuota(a, maker, 1)
 }
 
 // sharesFirstAlias reports whether the claim's URL has got its first alias since the claim was refused there.
 func sharesFirstAlias(a *application, claim Claim) (bool, error) {
-	if claim.FirstAlias == "" {
+	if claim.FirstAlias == "" || !a.tx.Holding().TakesWritesTo(claim.FirstAlias) {
 		return false, nil
 	}
 	holder, held, err := a.tx.Link(claim.FirstAlias)
@@ -226,7 +268,7 @@ func findDisplaced(a *application, claim Claim) (l link.Link, found bool, err er
 		return link.Link{}, false, fmt.Errorf("read displaced links: %w", err)
 	}
 	for _, candidate := range candidates {
-		if claim.SharesWith(candidate, a.now) {
+		if claim.SharesWith(candidate, a.now) && a.tx.Holding().TakesWritesTo(candidate.Key()) {
 			return candidate, true, nil
 		}
 	}
@@ -241,7 +283,7 @@ func (c Create) insert(a *application, claim Claim) (link.Record, error) {
 	if err := a.takeSpellings(record.Link); err != nil {
 		return link.Record{}, err
 	}
-	if claim.Displaced {
+	if claim.needsMark(a) {
 		if err := a.tx.MarkDisplaced(record.Key()); err != nil {
 			return link.Record{}, fmt.Errorf("mark link: %w", err)
 		}
@@ -251,7 +293,7 @@ func (c Create) insert(a *application, claim Claim) (link.Record, error) {
 
 // renew gives a shared link the claim's expiry, if that is later than its own.
 func (c Create) renew(a *application, key link.Key, claim Claim) (link.Record, error) {
-	if claim.Displaced {
+	if claim.needsMark(a) {
 		// An imported link is not known to be displaced until a create finds it so.
 		if err := a.tx.MarkDisplaced(key); err != nil {
 			return link.Record{}, fmt.Errorf("mark link: %w", err)

@@ -109,11 +109,61 @@ func (c RemoveDomain) remove(a *application) error {
 	if stored.Links > 0 {
 		return ErrDomainHasLinks
 	}
+	if a.isSharded() {
+		closed, err := a.tx.IsDomainClosed(c.ID)
+		if err != nil {
+			return fmt.Errorf("read domain: %w", err)
+		}
+		if !closed {
+			return ErrDomainHasLinks // Nobody has made sure that the other shards have none.
+		}
+	}
 
 	if err := a.tx.RemoveDomain(c.ID); err != nil {
 		return fmt.Errorf("remove domain: %w", err)
 	}
 	return a.reloadDomains()
+}
+
+// CloseDomain stops new links on a domain, or lets them in again. It is safe to repeat.
+//
+// With shards, a domain is closed before it is removed. Once every shard knows that, and none has a link on it, none will.
+type CloseDomain struct {
+	ofShards
+	By     account.KeyHash `cbor:"1,keyasint"`
+	ID     link.DomainID   `cbor:"2,keyasint"`
+	Closed bool            `cbor:"3,keyasint,omitempty"`
+}
+
+func (CloseDomain) kind() kind { return kindCloseDomain }
+
+func (c CloseDomain) apply(a *application) (struct{}, error) {
+	if err := requireAdmin(a, c.By); err != nil {
+		return struct{}{}, err
+	}
+	if c.ID == link.DefaultDomain {
+		return struct{}{}, ErrDefaultDomain
+	}
+	return struct{}{}, a.tx.SetDomainClosed(c.ID, c.Closed)
+}
+
+// checkOpen refuses a domain on which no link may be made.
+func (a *application) checkOpen(id link.DomainID) error {
+	if _, found := a.domains.WithID(id); !found {
+		return ErrNoDomain
+	}
+	if id == link.DefaultDomain || !a.isSharded() {
+		return nil
+	}
+
+	closed, err := a.tx.IsDomainClosed(id)
+	if err != nil {
+		return fmt.Errorf("read domain: %w", err)
+	}
+	if closed {
+		return ErrDomainClosed
+	}
+	return nil
 }
 
 // reloadDomains must follow each change to a domain.

@@ -18,6 +18,7 @@ import (
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/node/eventlog"
+	"github.com/skiff/skiff/internal/shard/directory"
 	"github.com/skiff/skiff/internal/statemachine"
 	"github.com/skiff/skiff/internal/store"
 	"github.com/skiff/skiff/internal/support/lists"
@@ -38,10 +39,11 @@ type Watcher interface {
 
 // Machine applies entries to one node's database.
 type Machine struct {
-	store    *store.Store
-	events   *eventlog.Log
-	swept    prometheus.Counter
-	watchers []Watcher
+	store     *store.Store
+	events    *eventlog.Log
+	swept     prometheus.Counter
+	moveSteps atomic.Int64
+	watchers  []Watcher
 
 	// changing makes Apply and Install take turns.
 	changing sync.Mutex
@@ -49,6 +51,7 @@ type Machine struct {
 	state atomic.Pointer[store.State]
 	// domains is kept in memory, because every redirect needs it.
 	domains atomic.Pointer[domain.Set]
+	shards  atomic.Pointer[directory.Directory]
 }
 
 // New continues from what the database holds.
@@ -57,15 +60,29 @@ func New(db *store.Store, events *eventlog.Log, metrics prometheus.Registerer) (
 	if err != nil {
 		return nil, fmt.Errorf("read applied index: %w", err)
 	}
-	domains, err := readDomains(db.Reader)
-	if err != nil {
+
+	m := &Machine{store: db, events: events}
+	if err := m.loadCatalogue(); err != nil {
 		return nil, err
 	}
-	m := &Machine{store: db, events: events}
-	m.domains.Store(domains)
 	m.state.Store(&state)
 	m.registerMetrics(metrics)
 	return m, nil
+}
+
+// loadCatalogue reads the parts of the catalogue that are kept in memory.
+func (m *Machine) loadCatalogue() error {
+	domains, err := readDomains(m.store.Reader)
+	if err != nil {
+		return err
+	}
+	shards, err := m.store.Directory()
+	if err != nil {
+		return fmt.Errorf("read directory: %w", err)
+	}
+	m.domains.Store(domains)
+	m.shards.Store(shards)
+	return nil
 }
 
 // Watch adds a watcher. It must come before the first Apply.
@@ -78,7 +95,7 @@ func (m *Machine) AppliedIndex() uint64 {
 	return m.state.Load().AppliedIndex
 }
 
-// Links counts the stored links, with those that have expired and are not yet swept.
+// Links counts the links that the shard owns, with those that have expired and are not yet swept.
 func (m *Machine) Links() int64 {
 	return m.state.Load().Links
 }
@@ -105,7 +122,7 @@ func (m *Machine) Apply(entries []Entry) ([][]byte, error) {
 		return results, nil
 	}
 
-	a := application{domains: m.Domains()}
+	a := application{domains: m.Domains(), shards: m.Directory()}
 	state, err := m.store.Update(lastIndex, func(tx *store.Tx) error {
 		a.tx = tx
 		for i, entry := range entries {
@@ -131,6 +148,7 @@ func (m *Machine) Apply(entries []Entry) ([][]byte, error) {
 // the cache.
 func (m *Machine) publish(state store.State, a *application) {
 	m.domains.Store(a.domains)
+	m.shards.Store(a.shards)
 	changed := lists.ConvertOrNil(a.changed, func(key link.Key) string { return string(key) })
 	for _, watcher := range m.watchers {
 		watcher.Changed(state.AppliedIndex, changed)
@@ -139,6 +157,7 @@ func (m *Machine) publish(state store.State, a *application) {
 		m.events.LocalWrite(string(key))
 	}
 	m.swept.Add(float64(a.swept))
+	m.moveSteps.Add(int64(a.moveSteps))
 	m.state.Store(&state)
 }
 
@@ -146,7 +165,7 @@ func (m *Machine) publish(state store.State, a *application) {
 func (m *Machine) Try(entry []byte) ([]byte, error) {
 	var result []byte
 	err := m.store.Try(func(tx *store.Tx) error {
-		a := application{tx: tx, domains: m.Domains()}
+		a := application{tx: tx, domains: m.Domains(), shards: m.Directory()}
 		var err error
 		result, err = a.applyEntry(entry)
 		return err
@@ -198,11 +217,9 @@ func (m *Machine) Install(from io.Reader, beforeReplacing func(index uint64) err
 	if err != nil {
 		return fmt.Errorf("reopen database: %w", err)
 	}
-	domains, err := readDomains(m.store.Reader)
-	if err != nil {
+	if err := m.loadCatalogue(); err != nil {
 		return err
 	}
-	m.domains.Store(domains)
 	for _, watcher := range m.watchers {
 		watcher.Replaced(state.AppliedIndex)
 	}

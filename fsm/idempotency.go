@@ -25,23 +25,45 @@ type Idempotency struct {
 	Digest []byte `cbor:"2,keyasint"`
 	// Part counts the links of a batch from 1, and is 0 for a request with one link.
 	Part uint16 `cbor:"3,keyasint,omitempty"`
+	// Bound means that a Bind has come before, as it must in a cluster with shards.
+	Bound bool `cbor:"4,keyasint,omitempty"`
+}
+
+// IdempotencyOf identifies the link at a position of a request for that many.
+func IdempotencyOf(id, digest []byte, position, links int) Idempotency {
+	idempotency := Idempotency{ID: id, Digest: digest}
+	if links > 1 {
+		idempotency.Part = uint16(position + 1)
+	}
+	return idempotency
 }
 
 func (i Idempotency) isOfBatch() bool {
 	return i.Part > 0
 }
 
-// linkRecordID is the id of the record that holds the link.
-func (i Idempotency) linkRecordID() []byte {
-	if !i.isOfBatch() {
+// linkRecordID is the id of the record that holds the link, which is claimed under that key.
+func (i Idempotency) linkRecordID(claimed link.Key) []byte {
+	if !i.isOfBatch() && !i.Bound {
 		return i.ID
 	}
-	return binary.BigEndian.AppendUint16(slices.Concat(i.ID, i.Digest), i.Part)
+	id := binary.BigEndian.AppendUint16(slices.Concat(i.ID, i.Digest), i.Part)
+	if i.Bound {
+		return store.IdempotencyIDBeside(id, claimed)
+	}
+	return id
 }
 
 // bind refuses a request whose key has been used for another. A batch binds the key with its first claim, whether or not
 // that gets a link. A single request binds it only together with its link.
 func (i Idempotency) bind(a *application) error {
+	if i.Bound {
+		return nil
+	}
+	if a.isSharded() {
+		return ErrKeyNotBound
+	}
+
 	record, seen, err := a.tx.IdempotencyRecord(i.ID)
 	if err != nil {
 		return fmt.Errorf("read idempotency record: %w", err)
@@ -55,22 +77,32 @@ func (i Idempotency) bind(a *application) error {
 	return nil
 }
 
-// recall finds the link that an earlier try of the request has made, without its URL.
-func (i Idempotency) recall(a *application) (earlier link.Record, found bool, err error) {
-	record, _, err := a.tx.IdempotencyRecord(i.linkRecordID())
+// recall finds the link that an earlier try of the request has made, without its URL. It gives ErrAliasTaken if an
+// earlier try has passed the claimed key by.
+func (i Idempotency) recall(a *application, claimed link.Key) (earlier link.Record, found bool, err error) {
+	record, seen, err := a.tx.IdempotencyRecord(i.linkRecordID(claimed))
 	if err != nil {
 		return link.Record{}, false, fmt.Errorf("read idempotency record: %w", err)
 	}
-	if record.Link == nil {
-		return link.Record{}, false, nil
+	if record.Link != nil {
+		return record.Link.ToRecord(), true, nil
 	}
-	return record.Link.ToRecord(), true, nil
+	if seen && i.Bound {
+		return link.Record{}, false, ErrAliasTaken
+	}
+	return link.Record{}, false, nil
 }
 
 // remember stores the link that a repeat of the request will get.
-func (i Idempotency) remember(a *application, made link.Record) error {
+func (i Idempotency) remember(a *application, claimed link.Key, made link.Record) error {
 	record := store.IdempotencyRecord{Digest: i.Digest, Link: withoutURL(made)}
-	return putIdempotencyRecord(a, i.linkRecordID(), record)
+	return putIdempotencyRecord(a, i.linkRecordID(claimed), record)
+}
+
+// rememberTaken makes a repeat of the request pass a derived alias by, even if it is free by then. The repeat then goes
+// on to the alias that this try will get, which may be in another shard.
+func (i Idempotency) rememberTaken(a *application, claimed link.Key) error {
+	return putIdempotencyRecord(a, i.linkRecordID(claimed), store.IdempotencyRecord{Digest: i.Digest})
 }
 
 func putIdempotencyRecord(a *application, id []byte, record store.IdempotencyRecord) error {

@@ -32,6 +32,9 @@ type Import struct {
 	Renewable bool `cbor:"7,keyasint,omitempty"`
 	// KeepRenewals counts a row as Renewed, and leaves its link alone, if the update would undo a renewal.
 	KeepRenewals bool `cbor:"8,keyasint,omitempty"`
+	// Prepaid is how many new links have been counted against the importer's quota, with a Charge. If it is set, no more
+	// than that many are made.
+	Prepaid int64 `cbor:"9,keyasint,omitempty"`
 }
 
 // Row is one link of an import.
@@ -68,7 +71,9 @@ const (
 	Conflict  Outcome = 3 // its alias serves another URL, or has other protections, and goes on doing so
 	Updated   Outcome = 4
 	OverQuota Outcome = 5
-	Renewed   Outcome = 6 // it would have ended a link that has been renewed since, and that link stays
+	Renewed   Outcome = 6  // it would have ended a link that has been renewed since, and that link stays
+	Elsewhere Outcome = 7  // the shard does not own its slot, or has frozen it
+	Unpaid    Outcome = 16 // it is new, and has to be counted against the quota first
 	// Differs is added to Unchanged and Updated if the link has another expiry, other rules or another owner than the
 	// row asks for.
 	Differs Outcome = 8
@@ -80,6 +85,9 @@ func (c Import) neededVersion() int {
 	needed := statemachine.FirstVersion
 	if c.KeepRenewals {
 		needed = max(needed, KeepRenewalsVersion)
+	}
+	if c.Prepaid > 0 {
+		needed = max(needed, ShardsVersion)
 	}
 	if c.NamesOwners() {
 		needed = max(needed, NamedOwnersVersion)
@@ -141,11 +149,16 @@ func (c Import) checkOwners(a *application, actor account.User) error {
 
 // checkDomains refuses the whole import, before anything has changed, if one of its domains has been removed.
 func (c Import) checkDomains(a *application) error {
+	checked := map[link.DomainID]bool{link.DefaultDomain: true}
 	for _, row := range c.Rows {
 		id, _ := row.Key().Split()
-		if _, found := a.domains.WithID(id); !found {
-			return ErrNoDomain
+		if checked[id] {
+			continue
 		}
+		if err := a.checkOpen(id); err != nil {
+			return err
+		}
+		checked[id] = true
 	}
 	return nil
 }

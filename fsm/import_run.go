@@ -51,6 +51,10 @@ func startImport(a *application, command Import, actor account.User) (*importRun
 
 // place decides what becomes of one row.
 func (r *importRun) place(row Row) (Outcome, error) {
+	if !r.a.tx.Holding().TakesWritesTo(row.Key()) {
+		return Elsewhere, nil
+	}
+
 	isWorthStoring := r.command.isWorthStoring(row, r.a.now)
 	if r.command.Update && !isWorthStoring {
 		return Expired, nil
@@ -74,6 +78,9 @@ func (r *importRun) place(row Row) (Outcome, error) {
 	}
 	if hasTwin || isBelow {
 		return Conflict, nil
+	}
+	if r.hasToPay() && r.a.needsPrepayment(r.actor) {
+		return Unpaid, nil
 	}
 	if r.isQuotaUsedUp() {
 		return OverQuota, nil
@@ -118,11 +125,19 @@ func (r *importRun) placeOnTakenAlias(row Row, holder link.Link) (Outcome, error
 	return Conflict, nil
 }
 
+// hasToPay reports whether the new links have yet to be counted against a quota.
+func (r *importRun) hasToPay() bool {
+	return !r.actor.IsAdmin() && r.command.Prepaid == 0
+}
+
 func (r *importRun) isQuotaUsedUp() bool {
 	if r.actor.IsAdmin() {
 		return false
 	}
-	left := r.actor.Quota - r.actor.MadeToday(r.a.now)
+	left := r.command.Prepaid
+	if r.hasToPay() {
+		left = r.actor.Quota - r.actor.MadeToday(r.a.now)
+	}
 	return int64(len(r.newLinks)) >= left
 }
 
@@ -253,7 +268,7 @@ func (r *importRun) finish() error {
 			return err
 		}
 	}
-	if !r.actor.IsAdmin() && len(r.newLinks) > 0 {
+	if r.hasToPay() && len(r.newLinks) > 0 {
 		if err := chargeQuota(r.a, r.actor, int64(len(r.newLinks))); err != nil {
 			return err
 		}

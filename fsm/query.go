@@ -1,12 +1,15 @@
 package fsm
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/directory"
 )
 
 // Ask confirms misses: it has the leader look for aliases that this node can't find. Send carries the question to
@@ -22,6 +25,10 @@ func Ask(aliases []string, send func([]byte) ([]byte, error)) ([]*link.Link, err
 	if err != nil {
 		return nil, err
 	}
+	if IsNotMine(answer) {
+		return nil, ErrNotMine
+	}
+
 	var found []*frozen.Link
 	if err := cbor.Unmarshal(answer, &found); err != nil {
 		return nil, fmt.Errorf("decode answer: %w", err)
@@ -38,10 +45,38 @@ func Ask(aliases []string, send func([]byte) ([]byte, error)) ([]*link.Link, err
 
 // Query answers Ask and AskForPaths from this node's database.
 func (m *Machine) Query(question []byte) ([]byte, error) {
+	answerFor := m.answerAboutAliases
 	if isAboutPaths(question) {
-		return m.answerAboutPaths(question)
+		answerFor = m.answerAboutPaths
 	}
-	return m.answerAboutAliases(question)
+	answer, err := answerFor(question)
+	if errors.Is(err, ErrNotMine) {
+		return encodeRefusal(ErrNotMine), nil
+	}
+	return answer, err
+}
+
+// IsNotMine reports whether the result of a command, or the answer to a question, is ErrNotMine. Any other answer is a
+// CBOR array, which never begins with this byte.
+func IsNotMine(answer []byte) bool {
+	return bytes.Equal(answer, encodeRefusal(ErrNotMine))
+}
+
+// Link finds a link in this node's database, for a redirect. It gives ErrNotMine if the shard does not own it.
+func (m *Machine) Link(key link.Key) (link.Link, bool, error) {
+	before := m.Holding()
+	l, found, err := m.store.LookUp(key)
+	if !m.hasOwnedSince(before, key) {
+		return link.Link{}, false, ErrNotMine
+	}
+	return l, found, err
+}
+
+// hasOwnedSince reports whether a link's slot was this shard's both before a read, and now. Before a shard owns a slot,
+// its rows may be old, and afterwards they are being deleted.
+func (m *Machine) hasOwnedSince(before *directory.Holding, key link.Key) bool {
+	after := m.Holding()
+	return before.Owns(key) && (after == before || after.Owns(key))
 }
 
 func (m *Machine) answerAboutAliases(question []byte) ([]byte, error) {
@@ -51,7 +86,7 @@ func (m *Machine) answerAboutAliases(question []byte) ([]byte, error) {
 	}
 	links := make([]*frozen.Link, len(aliases))
 	for i, alias := range aliases {
-		l, found, err := m.store.LookUp(link.Key(alias))
+		l, found, err := m.Link(link.Key(alias))
 		if err != nil {
 			return nil, err
 		}

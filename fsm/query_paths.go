@@ -20,15 +20,26 @@ type PathRequest struct {
 	Now  link.Time
 }
 
-// Find looks for the link that serves a request, in this node's database.
+// SlotKey gives a key in the slot of all the links that the request may stand for.
+func (r PathRequest) SlotKey() link.Key {
+	return link.Key(link.StoredAlias(r.Path))
+}
+
+// Find looks for the link that serves a request, in this node's database. It gives ErrNotMine if the shard does not own
+// the path.
 func (m *Machine) Find(request PathRequest) (domain.Match, error) {
 	return m.findIn(m.store.ForRedirects(), request)
 }
 
 func (m *Machine) findIn(links domain.Links, request PathRequest) (domain.Match, error) {
+	before := m.Holding()
 	match, err := m.Domains().Find(links, request.Host, request.Path, request.Now)
 	if err != nil {
 		return domain.Match{}, err
+	}
+	isLookedUp := len(request.Path) <= domain.MaxPathBytes
+	if isLookedUp && !m.hasOwnedSince(before, request.SlotKey()) {
+		return domain.Match{}, ErrNotMine
 	}
 	if match.Link != nil {
 		m.events.FoundInStorage(string(match.Link.Key()))
@@ -75,6 +86,10 @@ func AskForPaths(requests []PathRequest, send func([]byte) ([]byte, error)) ([]d
 	if err != nil {
 		return nil, err
 	}
+	if IsNotMine(answer) {
+		return nil, ErrNotMine
+	}
+
 	var received []sentMatch
 	if err := cbor.Unmarshal(answer, &received); err != nil {
 		return nil, fmt.Errorf("decode answer: %w", err)

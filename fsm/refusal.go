@@ -6,6 +6,7 @@ import (
 
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/domain"
+	"github.com/skiff/skiff/internal/shard/directory"
 )
 
 // Refusal is an outcome that every replica reaches alike. What is refused has changed nothing.
@@ -36,6 +37,19 @@ const (
 	ErrDefaultDomain        Refusal = 19
 	ErrTooManyDomains       Refusal = 20
 	ErrPathTaken            Refusal = 21
+
+	// These only occur in a cluster that has added a shard.
+	ErrNotMine       Refusal = 22
+	ErrQuotaUnpaid   Refusal = 23
+	ErrKeyNotBound   Refusal = 24
+	ErrStaleStep     Refusal = 25
+	ErrWrongPhase    Refusal = 26
+	ErrNoShard       Refusal = 27
+	ErrShardExists   Refusal = 28
+	ErrTooManyShards Refusal = 29
+	ErrMovesHeld     Refusal = 30
+	ErrStaleSurvivor Refusal = 31
+	ErrDomainClosed  Refusal = 32
 )
 
 var refusalTexts = map[Refusal]string{
@@ -60,6 +74,17 @@ var refusalTexts = map[Refusal]string{
 	ErrDomainHasLinks:       "the domain still has links, expired ones included; delete those first",
 	ErrDefaultDomain:        "the default domain can't be removed",
 	ErrTooManyDomains:       fmt.Sprintf("a cluster may have %d domains; remove one first", domain.MaxDomains),
+	ErrNotMine:              "the link is on its way to another shard; try again",
+	ErrQuotaUnpaid:          "the link has not been counted against the quota; try again",
+	ErrKeyNotBound:          "the cluster has just added a shard; try again",
+	ErrStaleStep:            "a later step of the move has been taken",
+	ErrWrongPhase:           "the shard is not at that point of the move",
+	ErrNoShard:              "no such shard",
+	ErrShardExists:          "the shard exists already",
+	ErrTooManyShards:        fmt.Sprintf("a cluster may have %d shards", directory.MaxShards),
+	ErrMovesHeld:            "moves are held for a backup",
+	ErrStaleSurvivor:        "its data is from before a move of links between shards",
+	ErrDomainClosed:         "the domain is being removed; if that was interrupted, remove it again",
 }
 
 func (r Refusal) Error() string {

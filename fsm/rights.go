@@ -36,6 +36,9 @@ func requireAdmin(a *application, credential account.KeyHash) error {
 
 // findManagedLink finds a link that the actor may change.
 func findManagedLink(a *application, actor account.User, key link.Key) (link.Record, error) {
+	if err := a.checkWritable(key); err != nil {
+		return link.Record{}, err
+	}
 	record, found, err := a.tx.Record(key)
 	if err != nil {
 		return link.Record{}, fmt.Errorf("read link: %w", err)
@@ -82,15 +85,4 @@ func checkOwner(a *application, actor account.User, usual, wanted link.UserID) e
 		return ErrNoUser
 	}
 	return nil
-}
-
-// chargeQuota counts new links against a user's quota, unless they would pass it.
-func chargeQuota(a *application, user account.User, links int64) error {
-	made := user.MadeToday(a.now)
-	if links > user.Quota-made {
-		return ErrOverQuota
-	}
-	user.Made = made + links
-	user.MadeOn = max(user.MadeOn, a.now.Day())
-	return a.tx.PutUser(user)
 }

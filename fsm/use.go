@@ -31,6 +31,9 @@ func (c Use) neededVersion() int {
 }
 
 func (c Use) apply(a *application) (frozen.Link, error) {
+	if err := a.checkWritable(link.Key(c.Alias)); err != nil {
+		return frozen.Link{}, err
+	}
 	l, found, err := a.tx.Link(link.Key(c.Alias))
 	if err != nil {
 		return frozen.Link{}, fmt.Errorf("read link: %w", err)

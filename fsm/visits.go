@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,7 +46,54 @@ func (c Count) apply(a *application) (struct{}, error) {
 	return struct{}{}, c.store(a)
 }
 
+// Tallies decodes all the buckets.
+func (c Count) Tallies() ([]stats.Tally, error) {
+	var all []stats.Tally
+	for _, bucket := range c.Buckets {
+		tallies, err := frozen.DecodeTallies(bucket.Tallies)
+		if err != nil {
+			return nil, fmt.Errorf("decode tallies: %w", err)
+		}
+		all = append(all, tallies...)
+	}
+	return all, nil
+}
+
+// TalliesIn gives the tallies of an entry that holds a Count.
+func TalliesIn(entry []byte) ([]stats.Tally, error) {
+	decoded, err := decodeEntry(entry)
+	if err != nil {
+		return nil, err
+	}
+	count, isCount := decoded.command.(typedCommand[struct{}])
+	if !isCount || decoded.kind != kindCount {
+		return nil, errors.New("the entry holds no visits")
+	}
+	return count.command.(Count).Tallies()
+}
+
+// checkWritable refuses all the tallies if the shard does not take one of them. Their sender then sorts them anew.
+func (c Count) checkWritable(a *application) error {
+	if !a.isSharded() {
+		return nil
+	}
+	tallies, err := c.Tallies()
+	if err != nil {
+		return err
+	}
+	for _, tally := range tallies {
+		if err := a.checkWritable(tally.Key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c Count) store(a *application) error {
+	if err := c.checkWritable(a); err != nil {
+		return err
+	}
+
 	added := 0
 	for _, bucket := range c.Buckets {
 		if err := a.tx.AddPendingVisits(bucket.ID, bucket.Tallies); err != nil {
@@ -83,7 +131,10 @@ func aggregate(a *application, bytes int) error {
 	if err != nil {
 		return err
 	}
-	keys := slices.Sorted(maps.Keys(byKey))
+	keys, err := setStraysAside(a, byKey)
+	if err != nil {
+		return err
+	}
 	rows, err := a.tx.Visited(keys)
 	if err != nil {
 		return fmt.Errorf("read visits: %w", err)
@@ -101,6 +152,33 @@ func aggregate(a *application, bytes int) error {
 		changed = append(changed, row)
 	}
 	return a.tx.PutVisited(changed)
+}
+
+// straysPerRow keeps a row of the longest aliases and referrers well within an entry of the log.
+const straysPerRow = 128
+
+// setStraysAside stores the tallies of links that are leaving the shard, or have left. It gives the other keys, in order.
+func setStraysAside(a *application, byKey map[link.Key][]stats.Tally) ([]link.Key, error) {
+	var staying []link.Key
+	var strays []stats.Tally
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		if a.tx.Holding().TakesWritesTo(key) {
+			staying = append(staying, key)
+		} else {
+			strays = append(strays, byKey[key]...)
+		}
+	}
+
+	for chunk := range slices.Chunk(strays, straysPerRow) {
+		encoded, err := frozen.EncodeTallies(chunk)
+		if err != nil {
+			return nil, fmt.Errorf("encode tallies: %w", err)
+		}
+		if err := a.tx.AddStrayVisits(encoded); err != nil {
+			return nil, fmt.Errorf("set tallies aside: %w", err)
+		}
+	}
+	return staying, nil
 }
 
 func takePendingTallies(a *application, bytes int) (map[link.Key][]stats.Tally, error) {

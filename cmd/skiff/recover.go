@@ -21,6 +21,9 @@ func newClusterRecoverCommand(group *clusterGroup) *cobra.Command {
 		Long: `Make the stopped node in --data begin a new cluster with what it holds. This is for when a
 majority of the nodes is lost for good; if they can be started again, do that instead.
 
+In a cluster with shards, this is done for the one shard that has lost its majority. The
+survivor takes that shard's place, and the other shards go on as they are.
+
 The new cluster rises to this binary's version at once, unless the node has --hold-upgrade.`,
 		Args: argsAsInUsage,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -59,6 +62,9 @@ func runRecover(command *cobra.Command, group *clusterGroup, confirmed bool) err
 func describeLoss(command *cobra.Command, dir datadir.Dir, survivor node.Survivor) {
 	printNotice(command, "%s holds %d links at index %d, and %d later entries of the log, which will be applied too.",
 		dir, survivor.Links, survivor.AppliedIndex, survivor.Unapplied)
+	if survivor.Holding != nil {
+		printNotice(command, "It belongs to the shard %s. The other shards are not changed.", survivor.Holding.Shard)
+	}
 	if !survivor.LastWritten.IsZero() {
 		printNotice(command, "Its newest entry was written at %s.", formatTime(survivor.LastWritten))
 	}

@@ -83,6 +83,8 @@ func (c *serveCommand) addClusterFlags(flags *pflag.FlagSet) {
 		"`address` at which other nodes reach this one (default: --peer-listen)")
 	flags.StringSliceVar(&s.Join, "join", nil,
 		"peer `addresses` of the cluster to join; this node's own may be among them")
+	flags.StringVar(&s.Shard, "shard", "",
+		"`name` of the shard that the node belongs to; with --join, a new name makes an empty one (default: main)")
 	flags.IntVar(&s.BootstrapExpect, "bootstrap-expect", 0,
 		"found the cluster once these `N` nodes of --join are reachable and empty")
 	flags.BoolVar(&s.NonVoter, "non-voter", false,

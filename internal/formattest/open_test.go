@@ -17,6 +17,7 @@ import (
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/lab/testcluster"
 	"github.com/skiff/skiff/internal/node"
+	shardbackup "github.com/skiff/skiff/internal/shard/backup"
 	"github.com/skiff/skiff/internal/transfer/importer"
 )
 
@@ -55,7 +56,7 @@ func TestBackupRestores(t *testing.T) {
 		c := testcluster.New(t, timeless)
 		n := c.Add()
 		backup := readFile(t, folder+"/links.backup")
-		_, err := node.Restore(bytes.NewReader(backup), n.Settings.Data)
+		_, err := node.Restore(bytes.NewReader(backup), n.Settings.Data, shardbackup.Choice{})
 		require.NoError(t, err)
 		requireWhole(t, c, folder+"/backup.json")
 	})

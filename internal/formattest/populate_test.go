@@ -170,10 +170,14 @@ type logWithoutQuorum struct {
 	onPropose func()
 }
 
-func (l *logWithoutQuorum) Propose(context.Context, cluster.Class, []byte) ([]byte, error) {
+func (l *logWithoutQuorum) Propose(context.Context, string, cluster.Class, []byte) ([]byte, error) {
 	l.onPropose()
 	return nil, cluster.ErrNoQuorum
 }
+
+func (*logWithoutQuorum) Names() []string { return []string{client.MainShard} }
+
+func (*logWithoutQuorum) ShardOf(link.Key) string { return client.MainShard }
 
 func (*logWithoutQuorum) Now() time.Time { return time.Now() }
 

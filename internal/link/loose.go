@@ -10,7 +10,7 @@ import (
 //
 // What it gives is stored, so each release must give the same.
 func LooseAlias(alias string) string {
-	loose := strings.Map(looseRune, alias)
+	loose := strings.Map(LooseRune, alias)
 	if loose == "" || strings.HasPrefix(loose, "/") {
 		// Its first part has nothing but hyphens. Without them it would be no alias.
 		return alias
@@ -21,7 +21,8 @@ func LooseAlias(alias string) string {
 // dropRune makes strings.Map leave a character out.
 const dropRune = -1
 
-func looseRune(r rune) rune {
+// LooseRune gives what LooseAlias makes of one character. It is negative for one that is left out.
+func LooseRune(r rune) rune {
 	if r == '-' || r == emojiStyle || isJoiner(r) {
 		return dropRune
 	}

@@ -9,54 +9,64 @@ import (
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/node/datadir"
+	"github.com/skiff/skiff/internal/shard/backup"
 	"github.com/skiff/skiff/internal/store"
 	"github.com/skiff/skiff/internal/store/archive"
 )
 
-// Restore lays a backup into a data folder that holds no node. The node that starts there begins a new cluster.
-func Restore(backup io.ReadSeeker, dir datadir.Dir) (store.State, error) {
+// Restore lays a backup into a data folder that holds no node. The node that starts there begins a new cluster, or a new
+// group of the shard that was chosen.
+func Restore(file io.ReadSeeker, dir datadir.Dir, choice backup.Choice) (backup.Restored, error) {
 	if err := checkEmpty(dir); err != nil {
-		return store.State{}, err
+		return backup.Restored{}, err
 	}
-	// Reading the backup twice means that a damaged one leaves not even a folder behind.
-	if err := checkWhole(backup); err != nil {
-		return store.State{}, err
-	}
-	if _, err := backup.Seek(0, io.SeekStart); err != nil {
-		return store.State{}, err
+
+	// Reading the backup more than once means that a damaged one leaves not even a folder behind.
+	checkChoice := func(whole io.Reader) error { return backup.Check(whole, choice) }
+	for _, check := range []func(io.Reader) error{checkWhole, checkChoice} {
+		if err := check(file); err != nil {
+			return backup.Restored{}, err
+		}
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return backup.Restored{}, err
+		}
 	}
 
 	unlock, err := dir.Lock()
 	if err != nil {
-		return store.State{}, err
+		return backup.Restored{}, err
 	}
-	state, err := restoreLocked(backup, dir)
-	return state, errors.Join(err, unlock())
+	restored, err := restoreLocked(file, dir, choice)
+	return restored, errors.Join(err, unlock())
 }
 
-func checkWhole(backup io.Reader) error {
-	if err := archive.Unpack(io.Discard, backup); err != nil {
+func checkWhole(file io.Reader) error {
+	if err := archive.Unpack(io.Discard, file); err != nil {
 		return err
 	}
-	if extra, _ := backup.Read(make([]byte, 1)); extra > 0 {
+	if extra, _ := file.Read(make([]byte, 1)); extra > 0 {
 		return fmt.Errorf("%w: more follows its end", archive.ErrDamaged)
 	}
 	return nil
 }
 
-func restoreLocked(backup io.Reader, dir datadir.Dir) (store.State, error) {
+func restoreLocked(file io.ReadSeeker, dir datadir.Dir, choice backup.Choice) (backup.Restored, error) {
 	// A node may have started in the folder while the backup was being checked.
 	if err := checkEmpty(dir); err != nil {
-		return store.State{}, err
+		return backup.Restored{}, err
 	}
-	state, err := store.Restore(backup, dir.Database())
+	restored, err := backup.Restore(file, dir.Database(), choice)
 	if err != nil {
-		return store.State{}, err
+		return backup.Restored{}, err
 	}
-	if err := cluster.MarkToForceNewCluster(dir.RaftLog()); err != nil {
-		return store.State{}, err
+	return restored, markToForceNew(dir, restored.State)
+}
+
+func markToForceNew(dir datadir.Dir, state store.State) error {
+	if state.Holding == nil {
+		return cluster.MarkToForceNewCluster(dir.RaftLog())
 	}
-	return state, nil
+	return cluster.MarkToForceNewShard(dir.RaftLog(), state.Holding.Shard)
 }
 
 func checkEmpty(dir datadir.Dir) error {
@@ -105,7 +115,15 @@ func recoverLocked(dir datadir.Dir, confirm func(Survivor) error) error {
 	if err := confirm(Survivor{State: state, LogTail: tail}); err != nil {
 		return err
 	}
-	return cluster.MarkToForceNewCluster(dir.RaftLog())
+
+	// The mark comes first. A database that has been changed must never go back into its old group.
+	if err := markToForceNew(dir, state); err != nil {
+		return err
+	}
+	if state.Holding == nil {
+		return nil
+	}
+	return backup.Refound(dir.Database())
 }
 
 func readState(dir datadir.Dir) (store.State, error) {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -25,7 +26,18 @@ type replica struct {
 var _ statemachine.Versioned = replica{}
 
 func (r replica) Link(alias string) (link.Link, bool, error) {
-	return r.db.LookUp(link.Key(alias))
+	l, found, err := r.Machine.Link(link.Key(alias))
+	if errors.Is(err, fsm.ErrNotMine) {
+		return link.Link{}, false, nil // A miss proves nothing here, and is confirmed with the right shard.
+	}
+	return l, found, err
+}
+
+func (r replica) family() string {
+	if shards := r.Directory(); shards != nil {
+		return shards.Family
+	}
+	return ""
 }
 
 func (r replica) diskLow() bool {

@@ -9,6 +9,11 @@ import (
 	"github.com/skiff/skiff/cache"
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard"
+	"github.com/skiff/skiff/internal/shard/backup"
+	"github.com/skiff/skiff/internal/shard/fleet"
+	"github.com/skiff/skiff/internal/shard/move"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener"
 	"github.com/skiff/skiff/internal/shortener/backfill"
 	"github.com/skiff/skiff/internal/visits"
@@ -20,13 +25,16 @@ import (
 func (s *Server) serve() error {
 	s.cache = s.newCache()
 	s.replica.Watch(s.cache)
-	recorder := visits.Open(s.settings.Data.UnsentVisits(), s.cluster, s.metrics, s.logger)
-	handlers := s.newHandlers(s.newUseCases(recorder))
+	s.router = s.newRouter()
+	s.closers.add(s.router.Close)
+	mover := move.NewDriver(s.router, s.replica.db.Reader, s.logger)
+	recorder := visits.Open(s.settings.Data.UnsentVisits(), s.router, s.metrics, s.logger)
+	handlers := s.newHandlers(s.newUseCases(recorder), fleet.New(s.router, mover))
 
 	if err := s.cluster.Start(s.ports.peer); err != nil {
 		return err
 	}
-	s.startBackgroundWork(recorder)
+	s.startBackgroundWork(recorder, mover)
 	webListener := s.webListener()
 	s.serveHTTP(bounded(s.ports.metrics), handlers.Metrics)
 	s.serveHTTP(bounded(s.ports.plain), handlers.Plain)
@@ -48,14 +56,28 @@ func (s *Server) newCache() *cache.Cache {
 	})
 }
 
+func (s *Server) newRouter() *shard.Router {
+	return shard.NewRouter(shard.Config{
+		Node:          s.cluster,
+		Machine:       s.replica.Machine,
+		Replica:       s.replica.db.Reader,
+		Cache:         s.cache,
+		Seeds:         s.settings.Join,
+		WebAddress:    s.advertisedWeb(),
+		LookupTimeout: s.settings.ForwardTimeout,
+		Metrics:       s.metrics,
+		Logger:        s.logger,
+	})
+}
+
 func (s *Server) newUseCases(recorder *visits.Recorder) *shortener.Service {
 	config := shortener.Config{
-		Log:             s.cluster,
+		Shards:          s.router,
 		Versions:        s.cluster,
-		Links:           s.cache,
+		Links:           s.router,
 		Machine:         s.replica,
 		Replica:         s.replica.db.Reader,
-		Try:             s.replica.Try,
+		Reads:           reading.New(s.router, s.replica.db.Reader),
 		Events:          s.events,
 		Targets:         s.web.targets,
 		OwnSites:        func() []link.Site { return *s.web.ownSites.Load() },
@@ -70,11 +92,13 @@ func (s *Server) newUseCases(recorder *visits.Recorder) *shortener.Service {
 	return shortener.New(config)
 }
 
-func (s *Server) newHandlers(useCases *shortener.Service) api.Handlers {
+func (s *Server) newHandlers(useCases *shortener.Service, all *fleet.Fleet) api.Handlers {
 	nodeHost, _, _ := net.SplitHostPort(s.advertisedWeb()) // It always has a port.
 	return api.New(api.Config{
 		Links:         useCases,
-		Cluster:       s.cluster,
+		Cluster:       all,
+		Rebalance:     all.Rebalance,
+		ShardBackups:  backup.NewMaker(s.router, s.replica.Copy),
 		Front:         s.web.front.WithDomains(s.replica.Domains, nodeHost),
 		RootRedirect:  s.settings.RootRedirect,
 		CORSOrigins:   s.settings.CORSOrigins,
@@ -88,7 +112,9 @@ func (s *Server) newHandlers(useCases *shortener.Service) api.Handlers {
 	})
 }
 
-func (s *Server) startBackgroundWork(recorder *visits.Recorder) {
+func (s *Server) startBackgroundWork(recorder *visits.Recorder, mover *move.Driver) {
+	s.closers.runInBackground(s.router.Run)
+	s.closers.runInBackground(mover.Run)
 	s.noteOwnSites()
 	s.closers.runInBackground(s.followOwnSites)
 	s.closers.runInBackground(func(ctx context.Context) {

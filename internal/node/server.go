@@ -19,6 +19,7 @@ import (
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/node/eventlog"
 	"github.com/skiff/skiff/internal/node/version"
+	"github.com/skiff/skiff/internal/shard"
 	"github.com/skiff/skiff/internal/store"
 )
 
@@ -39,6 +40,7 @@ type Server struct {
 	replica replica
 	cluster *cluster.Node
 	cache   *cache.Cache
+	router  *shard.Router
 
 	draining atomic.Bool
 	closers  closers
@@ -164,7 +166,14 @@ func (s *Server) clusterConfig(bound *net.TCPAddr) cluster.Config {
 		DiskLow:      s.replica.diskLow,
 		SegmentBytes: int64(settings.LogSegment),
 
-		// The cache is made later, so it has to be looked up at each call.
+		Shard:  settings.Shard,
+		Family: s.replica.family,
+
+		// The cache and the router are made later, so they have to be looked up at each call.
+		AlsoReady: func() error { return s.router.Ready() },
+		Locate: func(ctx context.Context, address string) (cluster.Location, error) {
+			return s.router.Locate(ctx, address)
+		},
 		CacheCounts: func() (hits, lookups int64) { return s.cache.Counts() },
 		Version:     version.String(),
 		Logger:      s.logger,
@@ -210,7 +219,7 @@ func (s *Server) drain() {
 	s.cluster.Leave(ctx)
 
 	// With no other node to send requests to, waiting would gain nothing.
-	if _, others := s.cluster.Peers(); len(others) > 0 {
+	if _, others := s.cluster.Peers(); len(others) > 0 || s.router.IsSharded() {
 		<-balancersHaveNoticed
 	}
 }

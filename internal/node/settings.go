@@ -15,6 +15,7 @@ import (
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/node/datadir"
 	"github.com/skiff/skiff/internal/node/settings"
+	"github.com/skiff/skiff/internal/shard/directory"
 )
 
 const (
@@ -51,6 +52,7 @@ type Settings struct {
 	Visits         settings.Switch
 
 	Join            []string
+	Shard           string
 	BootstrapExpect int
 	NonVoter        bool
 	HoldUpgrade     bool
@@ -105,6 +107,11 @@ func (s *Settings) check() error {
 		s.Join[i] = strings.TrimSpace(s.Join[i])
 		if err := checkPeerAddress("--join", s.Join[i]); err != nil {
 			return err
+		}
+	}
+	if s.Shard != "" {
+		if err := directory.CheckName(s.Shard); err != nil {
+			return fmt.Errorf("--shard: %w", err)
 		}
 	}
 	if s.Advertise != "" {

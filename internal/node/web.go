@@ -118,6 +118,7 @@ func (s *Server) WebURL() string {
 // noteOwnSites keeps a link from leading to any node's web port, which would loop as well as one to the public URL.
 func (s *Server) noteOwnSites() {
 	addresses := append(s.cluster.WebAddresses(), s.WebAddress(), s.web.front.PublicHost())
+	addresses = append(addresses, s.router.WebAddresses()...)
 	var sites []link.Site
 	for _, address := range addresses {
 		sites = append(sites, link.SiteOf(address))

@@ -20,6 +20,8 @@ type Method[Request, Response any] struct {
 	// ForAnyVersion also answers a node whose binary is too old for the cluster version. Other methods refuse it, because
 	// it might skip a field that matters, such as a new protection of a link.
 	ForAnyVersion bool
+	// AcrossShards also answers a node of another shard. Other methods refuse it, as they are about one Raft group.
+	AcrossShards bool
 }
 
 // RemoteError is the failure of a call that did reach the other node.

@@ -37,6 +37,11 @@ func (c *Conn) Read(p []byte) (int, error) {
 	return c.reader.Read(p)
 }
 
+// ReadLine reads up to a line break, and nothing beyond it.
+func (c *Conn) ReadLine() ([]byte, error) {
+	return c.reader.ReadBytes('\n')
+}
+
 // Close drops the connection without TLS's closing message, which could block on a peer that has stopped reading.
 func (c *Conn) Close() error {
 	c.network.forget(c)

@@ -24,7 +24,11 @@ var (
 // Purpose says what a connection will carry.
 type Purpose string
 
-const purposeCalls Purpose = "calls"
+const (
+	purposeCalls Purpose = "calls"
+	// PurposeBackup carries one shard's part of a backup, to a node of any shard.
+	PurposeBackup Purpose = "backup"
+)
 
 // hello is the first message from each end. Both then judge the pair alike, so each can name the cause of a refusal.
 type hello struct {
@@ -37,10 +41,17 @@ type hello struct {
 	Purpose Purpose `cbor:"6,keyasint,omitempty"`
 	// NewestVersion is the newest cluster version that the node can run. The first release leaves it out.
 	NewestVersion int `cbor:"7,keyasint,omitempty"`
+	// Family is only set in a cluster that has added a shard. Cluster is then the id of the node's own shard.
+	Family string `cbor:"8,keyasint,omitempty"`
 }
 
 func (n *Network) ownHello() hello {
+	var family string
+	if n.config.Family != nil {
+		family = n.config.Family()
+	}
 	return hello{
+		Family:         family,
 		OldestProtocol: oldestProtocol,
 		NewestProtocol: newestProtocol,
 		Cluster:        n.config.Cluster(),
@@ -53,12 +64,23 @@ func judge(caller, callee hello) error {
 	switch {
 	case caller.OldestProtocol > callee.NewestProtocol || callee.OldestProtocol > caller.NewestProtocol:
 		return fmt.Errorf("%w (peer protocols %d and %d)", ErrProtocol, caller.NewestProtocol, callee.NewestProtocol)
-	case caller.Cluster != "" && callee.Cluster != "" && caller.Cluster != callee.Cluster:
+	case areDifferent(caller.Cluster, callee.Cluster) && !mayCrossShards(caller, callee):
 		return ErrOtherCluster
 	case caller.To != "" && caller.To != callee.From.ID:
 		return ErrOtherNode
 	}
 	return nil
+}
+
+// areDifferent reports whether two nodes are each in a Raft group, and not in the same.
+func areDifferent(cluster, other string) bool {
+	return cluster != "" && other != "" && cluster != other
+}
+
+// mayCrossShards reports whether the nodes are of one cluster, and want nothing of each other's Raft.
+func mayCrossShards(caller, callee hello) bool {
+	areOfOneFamily := caller.Family != "" && caller.Family == callee.Family
+	return areOfOneFamily && (caller.Purpose == purposeCalls || caller.Purpose == PurposeBackup)
 }
 
 // greet is the caller's side of the handshake.
@@ -86,7 +108,12 @@ func (n *Network) answer(conn *Conn) (hello, error) {
 	if err := send(conn, ours); err != nil {
 		return hello{}, err
 	}
-	if err := judge(theirs, ours); err != nil {
+	err = judge(theirs, ours)
+	if errors.Is(err, ErrOtherCluster) && theirs.Family != "" && ours.Family == "" {
+		// Other shards poll a new node before it has applied the entry that names the family. That is worth no warning.
+		return hello{}, errors.New("this node does not know the caller's shard yet")
+	}
+	if err != nil {
 		return hello{}, err
 	}
 	return theirs, nil

@@ -37,6 +37,8 @@ type Config struct {
 	Secret string
 	// Cluster gives the id of this node's cluster, or "" while it has none.
 	Cluster func() string
+	// Family, if set, gives the id that all the shards of the cluster share, or "" while it has added none.
+	Family func() string
 	// NewestVersion is the newest cluster version that this node can run, and ClusterVersion gives the one that it runs.
 	NewestVersion  int
 	ClusterVersion func() int

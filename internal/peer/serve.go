@@ -2,6 +2,7 @@ package peer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,6 +15,7 @@ const idleTimeout = 5 * time.Minute
 // handler serves one method.
 type handler struct {
 	forAnyVersion bool
+	acrossShards  bool
 	serve         func(ctx context.Context, request []byte) ([]byte, error)
 }
 
@@ -30,20 +32,20 @@ func (m Method[Request, Response]) Handle(n *Network, handle func(context.Contex
 		}
 		return cbor.Marshal(response)
 	}
-	n.methods[m.Name] = handler{forAnyVersion: m.ForAnyVersion, serve: serve}
+	n.methods[m.Name] = handler{forAnyVersion: m.ForAnyVersion, acrossShards: m.AcrossShards, serve: serve}
 }
 
 // serveCalls answers one call after another, until the connection fails.
-func (n *Network) serveCalls(conn *Conn, _ string) {
+func (n *Network) serveCalls(conn *Conn, cluster string) {
 	defer conn.Close()
 	for {
-		if err := n.serveCall(conn); err != nil {
+		if err := n.serveCall(conn, cluster); err != nil {
 			return // The caller sees the connection close, and reports that.
 		}
 	}
 }
 
-func (n *Network) serveCall(conn *Conn) error {
+func (n *Network) serveCall(conn *Conn, cluster string) error {
 	if err := conn.SetDeadline(time.Now().Add(idleTimeout)); err != nil {
 		return err
 	}
@@ -53,7 +55,7 @@ func (n *Network) serveCall(conn *Conn) error {
 	}
 
 	var outgoing reply
-	body, err := n.dispatch(incoming, conn.remoteVersion)
+	body, err := n.dispatch(incoming, conn.remoteVersion, cluster)
 	if err != nil {
 		outgoing.Error = err.Error()
 	} else {
@@ -66,10 +68,13 @@ func (n *Network) serveCall(conn *Conn) error {
 	return send(conn, outgoing)
 }
 
-func (n *Network) dispatch(incoming call, callerVersion int) ([]byte, error) {
+func (n *Network) dispatch(incoming call, callerVersion int, callerCluster string) ([]byte, error) {
 	method, known := n.methods[incoming.Method]
 	if !known {
 		return nil, fmt.Errorf("this node has no method %q", incoming.Method)
+	}
+	if !method.acrossShards && areDifferent(callerCluster, n.config.Cluster()) {
+		return nil, errors.New("it belongs to another shard")
 	}
 	if err := n.checkCaller(method, callerVersion); err != nil {
 		return nil, err

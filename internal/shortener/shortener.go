@@ -20,6 +20,7 @@ import (
 	"github.com/skiff/skiff/internal/account/password"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/node/eventlog"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/accounts"
 	"github.com/skiff/skiff/internal/shortener/domains"
 	"github.com/skiff/skiff/internal/shortener/managing"
@@ -31,14 +32,14 @@ import (
 
 // Config is what the use cases work with.
 type Config struct {
-	Log      usecase.Log
+	Shards   usecase.Shards
 	Versions usecase.Versions
 	Links    opening.Links
 	Machine  usecase.Machine
 	// Replica is this node's database.
 	Replica store.Reader
-	// Try gives the result that an entry would have on the replica, and changes nothing.
-	Try func(entry []byte) ([]byte, error)
+	// Reads reads links from any shard.
+	Reads *reading.Reader
 	// Visits is nil if visits are not counted.
 	Visits opening.Visits
 	Events *eventlog.Log
@@ -78,7 +79,8 @@ type Service struct {
 // New builds the use cases.
 func New(config Config) *Service {
 	state := usecase.NewState(usecase.StateConfig{
-		Log:      config.Log,
+		Shards:   config.Shards,
+		Links:    config.Reads,
 		Replica:  config.Replica,
 		Machine:  config.Machine,
 		Versions: config.Versions,
@@ -108,7 +110,6 @@ func New(config Config) *Service {
 	importConfig := transfer.ImportConfig{
 		State:     state,
 		Versions:  config.Versions,
-		Try:       config.Try,
 		Targets:   targets,
 		Passwords: passwords,
 		Keep:      config.Keep,

@@ -25,23 +25,25 @@ import (
 )
 
 // hungLog never answers, like a leader that has more than it can take.
-type hungLog struct{ largestEntry atomic.Int64 }
+type hungLog struct {
+	usecase.Shards
+	largestEntry atomic.Int64
+}
 
-func (l *hungLog) Propose(ctx context.Context, _ cluster.Class, entry []byte) ([]byte, error) {
+func (*hungLog) IsSharded() bool { return false }
+
+func (*hungLog) ShardOf(link.Key) string { return "main" }
+
+func (l *hungLog) Propose(ctx context.Context, shard string, _ cluster.Class, entry []byte) ([]byte, error) {
 	if size := int64(len(entry)); size > l.largestEntry.Load() {
 		l.largestEntry.Store(size)
 	}
-	return l.Query(ctx, nil)
+	return l.Query(ctx, shard, nil)
 }
 
-func (l *hungLog) Query(ctx context.Context, _ []byte) ([]byte, error) {
+func (l *hungLog) Query(ctx context.Context, _ string, _ []byte) ([]byte, error) {
 	<-ctx.Done()
 	return nil, cluster.ErrNoQuorum
-}
-
-func (l *hungLog) CatchUp(ctx context.Context) error {
-	_, err := l.Query(ctx, nil)
-	return err
 }
 
 type heldLinks map[string]link.Link
@@ -54,7 +56,7 @@ func (h heldLinks) Link(alias string) (link.Link, bool, error) {
 func TestOverloadIsShedAtOnceAndTheRestRefusedInTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		log := &hungLog{}
-		service := shortener.New(shortener.Config{Log: log, DefaultLifetime: link.Forever, Now: time.Now})
+		service := shortener.New(shortener.Config{Shards: log, DefaultLifetime: link.Forever, Now: time.Now})
 		started := time.Now()
 		var clients sync.WaitGroup
 		var waitingBytes atomic.Int64
@@ -82,7 +84,7 @@ func TestWithoutALeaderOnlyAnExpiredLinkIsDenied(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		expiry := link.At(time.Now().Add(time.Minute))
 		links := heldLinks{"held": {URL: "u", ExpiresAt: expiry}}
-		service := shortener.New(shortener.Config{Log: &hungLog{}, Links: links, Now: time.Now})
+		service := shortener.New(shortener.Config{Shards: &hungLog{}, Links: links, Now: time.Now})
 
 		started := time.Now()
 		found, err := service.Opener.Resolve("held")
@@ -106,7 +108,7 @@ type aheadLog struct {
 	newLink frozen.Link
 }
 
-func (l *aheadLog) Query(_ context.Context, question []byte) ([]byte, error) {
+func (l *aheadLog) Query(_ context.Context, _ string, question []byte) ([]byte, error) {
 	var aliases []string
 	if err := cbor.Unmarshal(question, &aliases); err != nil {
 		return nil, err
@@ -124,7 +126,7 @@ func TestADoubledSlashIsOnlyTriedOnceTheExactAliasIsKnownToBeMissing(t *testing.
 		"P//Hah": {URL: "doubled", ExpiresAt: link.Never},
 	}
 	log := &aheadLog{newLink: frozen.Link{Alias: "O/Hah", URL: "exact", ExpiresAt: link.Never}}
-	service := shortener.New(shortener.Config{Log: log, Links: links, Now: time.Now})
+	service := shortener.New(shortener.Config{Shards: log, Links: links, Now: time.Now})
 	for alias, want := range map[string]string{"O/Hah": "exact", "P/Hah": "doubled"} {
 		found, err := service.Opener.Resolve(alias)
 		require.NoError(t, err)

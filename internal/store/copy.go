@@ -70,6 +70,18 @@ func withConnection(path, pragmas string, use func(*sqlite3.SQLiteConn) error) e
 // scratchInfix follows the database's name in that of a scratch file, which holds a copy on its way in or out.
 const scratchInfix = ".scratch-"
 
+// ScratchPath gives a path for a scratch database. If a crash leaves it behind, opening the real one removes it.
+func ScratchPath(databasePath, purpose string) string {
+	return databasePath + scratchInfix + purpose
+}
+
+// RemoveFiles deletes a scratch database that is closed. A failure costs only its space.
+func RemoveFiles(scratchPath string) {
+	for _, suffix := range []string{"", walSuffix, walIndexSuffix} {
+		_ = os.Remove(scratchPath + suffix)
+	}
+}
+
 // createScratchFile makes the file beside the database, so that a rename can put it in the database's place.
 func createScratchFile(databasePath string) (*os.File, error) {
 	return os.CreateTemp(filepath.Dir(databasePath), filepath.Base(databasePath)+scratchInfix)

@@ -82,7 +82,7 @@ func (tx *Tx) addToDomain(l link.Link) error {
 	if err := tx.exec(statement, l.Domain, l.CreatedAt, l.Key()); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE domains SET links = links + 1 WHERE id = ?`, l.Domain)
+	return tx.countOnDomain(l, 1)
 }
 
 // removeFromDomain is the reverse of addToDomain.
@@ -94,5 +94,24 @@ func (tx *Tx) removeFromDomain(l link.Link) error {
 	if err := tx.exec(statement, l.Domain, l.CreatedAt, l.Key()); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE domains SET links = links - 1 WHERE id = ?`, l.Domain)
+	return tx.countOnDomain(l, -1)
+}
+
+func (tx *Tx) countOnDomain(l link.Link, added int64) error {
+	if tx.isForeign(l.Key()) {
+		tx.addToMovedTotal(totalKey{of: ofDomain, id: int64(l.Domain)}, totals{links: added})
+		return nil
+	}
+	return tx.exec(`UPDATE domains SET links = links + ? WHERE id = ?`, added, l.Domain)
+}
+
+// IsDomainClosed reports what SetDomainClosed has last said.
+func (tx *Tx) IsDomainClosed(id link.DomainID) (bool, error) {
+	closed, _, err := queryOne(tx.Reader, scanValue[bool], `SELECT closed FROM domains WHERE id = ?`, id)
+	return closed, err
+}
+
+// SetDomainClosed says whether a domain is about to be removed from a cluster with shards.
+func (tx *Tx) SetDomainClosed(id link.DomainID, closed bool) error {
+	return tx.exec(`UPDATE domains SET closed = ? WHERE id = ?`, closed, id)
 }

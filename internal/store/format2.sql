@@ -51,3 +51,60 @@ CREATE TABLE loose_aliases (
     loose TEXT PRIMARY KEY, -- as link.Link.LooseKey gives it
     alias TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+-- The tables from here on stay empty until the cluster adds its first shard. The file tables.go says which tables move
+-- between shards, and which belong to the catalogue.
+
+-- One row: what this shard owns.
+CREATE TABLE holding (
+    id      INTEGER PRIMARY KEY CHECK (id = 1),
+    holding BLOB NOT NULL -- directory.Holding
+) STRICT;
+
+-- One row: the list of shards.
+CREATE TABLE directory (
+    id        INTEGER PRIMARY KEY CHECK (id = 1),
+    directory BLOB NOT NULL -- directory.Directory
+) STRICT;
+
+-- Who has inherited from each removed user. Unlike an owner transfer it stays, as other shards may still have their links.
+CREATE TABLE heirs (
+    owner INTEGER PRIMARY KEY,
+    heir  INTEGER NOT NULL
+) STRICT;
+
+-- 1: no link is made on the domain, because the shards are being asked whether it is empty, for its removal.
+ALTER TABLE domains ADD COLUMN closed INTEGER NOT NULL DEFAULT 0;
+
+-- In the shard main, one row for each key that the catalogue has had, with its latest change. Triggers fill it.
+-- In another shard, the keys that are not yet known to have survived a recovery of main.
+CREATE TABLE catalogue_changes (
+    table_number INTEGER NOT NULL,
+    key          BLOB NOT NULL,
+    number       INTEGER, -- NULL until the command that made the change is done
+    PRIMARY KEY (table_number, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX catalogue_changes_in_order ON catalogue_changes (number);
+
+-- In the source of a move, the keys whose rows have changed and have yet to be copied again. Triggers fill it.
+CREATE TABLE move_changes (
+    table_number INTEGER NOT NULL,
+    key          BLOB NOT NULL,
+    count        INTEGER NOT NULL,
+    PRIMARY KEY (table_number, key)
+) STRICT, WITHOUT ROWID;
+
+-- The totals of the rows that a shard stores and does not own, during a move. Its other totals leave those out.
+CREATE TABLE moved_totals (
+    of_kind INTEGER NOT NULL, -- 0: all links; 1: a user's; 2: a domain's
+    id      INTEGER NOT NULL, -- of the user or the domain
+    links   INTEGER NOT NULL,
+    visits  INTEGER NOT NULL,
+    PRIMARY KEY (of_kind, id)
+) STRICT, WITHOUT ROWID;
+
+-- In the source of a move, tallies that came up for aggregation after their links had gone, until they are passed on.
+CREATE TABLE stray_visits (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused
+    tallies BLOB NOT NULL -- as frozen.EncodeTallies writes them
+) STRICT;

@@ -3,6 +3,7 @@ package store
 import (
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/slot"
 )
 
 // IdempotencyRecord is what a create with an idempotency key gave, and so what a repeat of it gets. The table of
@@ -34,10 +35,53 @@ func (tx *Tx) PutIdempotencyRecord(id []byte, record IdempotencyRecord, removeAt
 // removeDueIdempotencyRecords deletes up to limit records whose time has come, the oldest first, and returns how many
 // that were.
 func (tx *Tx) removeDueIdempotencyRecords(cutoff link.Time, limit int) (int, error) {
-	const statement = `
-		DELETE FROM receipts
-		WHERE id IN (SELECT id FROM receipts WHERE remove_at <= ? ORDER BY remove_at, id LIMIT ?)
-		RETURNING 1`
-	removed, err := queryAll(tx.Reader, scanValue[bool], statement, cutoff, limit)
-	return len(removed), err
+	const query = `SELECT id FROM receipts WHERE remove_at <= ? ORDER BY remove_at, id LIMIT ?`
+	due, err := queryAll(tx.Reader, scanValue[[]byte], query, cutoff, limit)
+	if err != nil {
+		return 0, err
+	}
+
+	removed := 0
+	for _, id := range due {
+		if !tx.Holding().MayTidy(SlotOfIdempotencyRecord(id)) {
+			continue
+		}
+		if err := tx.RemoveIdempotencyRecord(id); err != nil {
+			return 0, err
+		}
+		removed++
+	}
+	return removed, nil
+}
+
+// RemoveIdempotencyRecord deletes the record with that id, if there is one.
+func (tx *Tx) RemoveIdempotencyRecord(id []byte) error {
+	return tx.exec(`DELETE FROM receipts WHERE id = ?`, id)
+}
+
+// KeepIdempotencyRecordUntil puts off a record's removal, and never brings it forward.
+func (tx *Tx) KeepIdempotencyRecordUntil(id []byte, removeAt link.Time) error {
+	return tx.exec(`UPDATE receipts SET remove_at = max(remove_at, ?) WHERE id = ?`, removeAt, id)
+}
+
+// The parts of a record's id. The first stands for a user's idempotency key. The id of a batch's link goes on with the
+// request's digest and the link's number.
+const (
+	idempotencyKeyBytes = 16
+	longestPlainID      = 34
+)
+
+// IdempotencyIDBeside makes the id of a record that lies in a link's slot, and so can be written together with the link.
+func IdempotencyIDBeside(plain []byte, key link.Key) []byte {
+	id := make([]byte, longestPlainID, longestPlainID+len(key))
+	copy(id, plain)
+	return append(id, key...)
+}
+
+// SlotOfIdempotencyRecord gives the slot of a record's link if its id names one, and else that of its idempotency key.
+func SlotOfIdempotencyRecord(id []byte) slot.Slot {
+	if len(id) > longestPlainID {
+		return slot.Of(link.Key(id[longestPlainID:]))
+	}
+	return slot.OfBytes(id[:min(len(id), idempotencyKeyBytes)])
 }

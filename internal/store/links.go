@@ -134,3 +134,22 @@ func (tx *Tx) DisplacedLinks(like link.Record) ([]link.Link, error) {
 	}
 	return slices.DeleteFunc(links, func(l link.Link) bool { return l.Domain != like.Domain }), nil
 }
+
+// TakeDisplaced gives up to limit of the links that MarkDisplaced has marked, and takes the marks off.
+func (tx *Tx) TakeDisplaced(limit int) ([]link.Record, error) {
+	const query = `
+		SELECT ` + recordColumns + ` FROM links l INDEXED BY displaced_links
+		WHERE displaced = 1
+		ORDER BY url, l.owner, alias
+		LIMIT ?`
+	records, err := queryAll(tx.Reader, scanRecord, query, limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		if err := tx.exec(`UPDATE links SET displaced = 0 WHERE alias = ?`, record.Key()); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/link/search"
+	"github.com/skiff/skiff/internal/shard/slot"
 	"github.com/skiff/skiff/internal/support/pace"
 )
 
@@ -31,6 +32,8 @@ type Filter struct {
 	Domain *link.DomainID
 	// Viewer picks that user's own links, and those of others that are shareable.
 	Viewer link.UserID
+	// Slots picks the links of those slots.
+	Slots *slot.Set
 }
 
 // isSearch reports whether no index has just the filter's links. A search passes over links that don't match, and so
@@ -174,6 +177,9 @@ func (l listing) includes(record link.Record) bool {
 	if !l.from.isAhead(record) {
 		return false
 	}
+	if l.filter.Slots != nil && !l.filter.Slots.Has(slot.Of(record.Key())) {
+		return false
+	}
 	if viewer := l.filter.Viewer; viewer != link.Nobody && record.Owner != viewer && !record.IsShareable() {
 		return false
 	}
@@ -184,10 +190,10 @@ func (l listing) includes(record link.Record) bool {
 }
 
 // countThatFit says how many of the first links one page holds.
-func (l listing) countThatFit(links []link.Record) int {
+func countThatFit(links []link.Record, limit int) int {
 	bytes := 0
 	for count, record := range links {
-		if count == l.limit || bytes >= maxPageBytes {
+		if count == limit || bytes >= maxPageBytes {
 			return count
 		}
 		bytes += len(record.URL) + len(record.Title) + len(joinTags(record.Tags)) + record.Routing().Size()
@@ -196,7 +202,7 @@ func (l listing) countThatFit(links []link.Record) int {
 }
 
 func (l listing) overflows(links []link.Record) bool {
-	return l.countThatFit(links) < len(links)
+	return countThatFit(links, l.limit) < len(links)
 }
 
 // merge makes a page of the newest links that the walks have found.
@@ -206,10 +212,10 @@ func (l listing) merge(findings []finding) Page {
 		page.Links = append(page.Links, found.links...)
 		page.Unfinished = page.Unfinished || found.gaveUp
 	}
-	slices.SortFunc(page.Links, func(a, b link.Record) int { return positionOf(b).compare(positionOf(a)) })
+	slices.SortFunc(page.Links, newestFirst)
 	// A link that got an owner between two walks may have been found by both.
 	page.Links = slices.CompactFunc(page.Links, isSameLink)
-	page.Links = page.Links[:l.countThatFit(page.Links)]
+	page.Links = page.Links[:countThatFit(page.Links, l.limit)]
 
 	next := l.from
 	for _, found := range findings {

@@ -2,8 +2,11 @@ package store
 
 import (
 	"database/sql"
+	"slices"
 
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/slot"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // removedColumns are what it takes to clean up after a link, and what scanRemoved reads.
@@ -25,47 +28,71 @@ func scanRemoved(r row) (link.Record, error) {
 
 // Remove deletes the link that has a key, if any, with its statistics.
 func (tx *Tx) Remove(key link.Key) error {
-	const statement = `DELETE FROM links WHERE alias = ? RETURNING ` + removedColumns
-	_, err := tx.removeLinks(statement, key)
-	return err
+	return tx.removeLinks([]link.Key{key})
 }
 
 // RemoveDue deletes up to limit links whose time of removal has come, the oldest first, and returns their keys.
 func (tx *Tx) RemoveDue(cutoff link.Time, limit int) ([]link.Key, error) {
-	const statement = `
-		DELETE FROM links
-		WHERE alias IN (SELECT alias FROM links WHERE remove_at <= ? ORDER BY remove_at, alias LIMIT ?)
-		RETURNING ` + removedColumns
-	return tx.removeLinks(statement, secondsRoundedDown(cutoff), limit)
-}
-
-// removeLinks runs a DELETE that returns removedColumns, and then takes those links out of the other tables and the
-// totals. It returns their keys.
-func (tx *Tx) removeLinks(statement string, args ...any) ([]link.Key, error) {
-	removed, err := queryAll(tx.Reader, scanRemoved, statement, args...)
+	const query = `SELECT alias FROM links WHERE remove_at <= ? ORDER BY remove_at, alias LIMIT ?`
+	due, err := queryAll(tx.Reader, scanValue[link.Key], query, secondsRoundedDown(cutoff), limit)
 	if err != nil {
 		return nil, err
 	}
+	due = tx.onlyTidyable(due)
+	return due, tx.removeLinks(due)
+}
 
-	var keys []link.Key
+// onlyTidyable drops the keys that housekeeping has to leave alone during a move. They hold up those behind them only
+// for a moment: the shard that owns them does the same housekeeping, and the move brings the result.
+func (tx *Tx) onlyTidyable(keys []link.Key) []link.Key {
+	if !tx.Holding().IsMoving() {
+		return keys
+	}
+	return slices.DeleteFunc(keys, func(key link.Key) bool { return !tx.Holding().MayTidy(slot.Of(key)) })
+}
+
+// removeLinks takes links out of all tables and totals.
+func (tx *Tx) removeLinks(keys []link.Key) error {
+	removed, err := tx.deleteLinks(keys)
+	if err != nil {
+		return err
+	}
 	for _, record := range removed {
-		if err := tx.unindexTags(record); err != nil {
-			return nil, err
-		}
-		if err := tx.removeText(record); err != nil {
-			return nil, err
-		}
-		if err := tx.removeFromDomain(record.Link); err != nil {
-			return nil, err
+		if err := tx.unindex(record); err != nil {
+			return err
 		}
 		if err := tx.removeLooseAlias(record.Link); err != nil {
-			return nil, err
+			return err
 		}
-		tx.addToTotals(record.Owner, totals{links: -1})
-		keys = append(keys, record.Key())
 	}
-	if err := tx.removeVisits(keys); err != nil {
-		return nil, err
+	return tx.removeVisits(lists.Convert(removed, link.Record.Key))
+}
+
+var deleteLinkRows = `DELETE FROM links WHERE alias IN ` + keyList + ` RETURNING ` + removedColumns
+
+// deleteLinks deletes nothing but the links' own rows, and gives what scanRemoved reads of each that was there.
+func (tx *Tx) deleteLinks(keys []link.Key) ([]link.Record, error) {
+	var removed []link.Record
+	gather := func(r row) error {
+		record, err := scanRemoved(r)
+		if err != nil {
+			return err
+		}
+		removed = append(removed, record)
+		return nil
 	}
-	return keys, nil
+	err := tx.eachRowOfKeys(gather, deleteLinkRows, keys)
+	return removed, err
+}
+
+// unindex takes a deleted link out of the totals, and out of the tables that only serve to find it.
+func (tx *Tx) unindex(record link.Record) error {
+	tx.addToTotals(record.Key(), record.Owner, totals{links: -1})
+	if err := tx.unindexTags(record); err != nil {
+		return err
+	}
+	if err := tx.removeText(record); err != nil {
+		return err
+	}
+	return tx.removeFromDomain(record.Link)
 }

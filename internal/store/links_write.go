@@ -73,7 +73,7 @@ func (tx *Tx) Insert(keep link.Lifetime, records ...link.Record) error {
 	}
 
 	for _, record := range records {
-		tx.addToTotals(record.Owner, totals{links: 1})
+		tx.addToTotals(record.Key(), record.Owner, totals{links: 1})
 		if err := tx.indexTags(record); err != nil {
 			return err
 		}
@@ -138,8 +138,8 @@ func (tx *Tx) setOwner(key link.Key, owner link.UserID) error {
 	if err != nil {
 		return err
 	}
-	tx.addToTotals(previous, totals{links: -1, visits: -visits})
-	tx.addToTotals(owner, totals{links: 1, visits: visits})
+	tx.addToTotals(key, previous, totals{links: -1, visits: -visits})
+	tx.addToTotals(key, owner, totals{links: 1, visits: visits})
 	return tx.exec(`UPDATE links SET owner = ? WHERE alias = ?`, orNull(owner), key)
 }
 

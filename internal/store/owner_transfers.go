@@ -20,7 +20,27 @@ func (tx *Tx) addOwnerTransfer(transfer ownerTransfer) error {
 	if err := tx.exec(`UPDATE bequests SET heir = ? WHERE heir = ?`, transfer.heir, transfer.owner); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO bequests (owner, heir) VALUES (?, ?)`, transfer.owner, transfer.heir)
+	if err := tx.exec(`INSERT INTO bequests (owner, heir) VALUES (?, ?)`, transfer.owner, transfer.heir); err != nil {
+		return err
+	}
+	if tx.Holding() == nil {
+		return nil
+	}
+
+	// The other shards learn of it through the catalogue.
+	if err := tx.exec(`UPDATE heirs SET heir = ? WHERE heir = ?`, transfer.heir, transfer.owner); err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO heirs (owner, heir) VALUES (?, ?)`, transfer.owner, transfer.heir)
+}
+
+// ResumeOwnerTransfers begins a transfer for each removed user who has links in this shard. It must follow when the shard
+// hears of a removal, and when it gets links from another.
+func (tx *Tx) ResumeOwnerTransfers() error {
+	const statement = `
+		REPLACE INTO bequests (owner, heir)
+		SELECT owner, heir FROM heirs h WHERE EXISTS (SELECT 1 FROM links l WHERE l.owner = h.owner)`
+	return tx.exec(statement)
 }
 
 // TransferLinks gives up to limit links of one removed user to the heir, and returns their keys.
@@ -39,6 +59,8 @@ func (tx *Tx) TransferLinks(limit int) ([]link.Key, error) {
 	if err != nil {
 		return nil, err
 	}
+	owned := len(keys)
+	keys = tx.onlyTidyable(keys)
 	for _, key := range keys {
 		if err := tx.setOwner(key, transfer.heir); err != nil {
 			return nil, err
@@ -48,7 +70,7 @@ func (tx *Tx) TransferLinks(limit int) ([]link.Key, error) {
 		}
 	}
 
-	if len(keys) < limit {
+	if owned < limit && len(keys) == owned {
 		// The removed user has no links left.
 		if err := tx.exec(`DELETE FROM bequests WHERE owner = ?`, transfer.owner); err != nil {
 			return nil, err

@@ -143,3 +143,12 @@ func swapFiles(stagedPath, databasePath string) error {
 	crashpoint.Reach(crashpoint.CopyRenamed)
 	return folder.Sync()
 }
+
+// PutInPlace makes a closed database the one at a path where there is none, and gives its state.
+func PutInPlace(closedPath, path string) (State, error) {
+	state, err := checkStaged(closedPath)
+	if err != nil {
+		return State{}, err
+	}
+	return state, swapFiles(closedPath, path)
+}

@@ -17,6 +17,8 @@ type Tx struct {
 	state State
 	// unsettled is what has still to be added to each owner's totals.
 	unsettled map[link.UserID]totals
+	// unsettledMoved is the same for the table moved_totals.
+	unsettledMoved map[totalKey]totals
 }
 
 // Update runs change in a transaction that also records index as applied. If it fails, nothing has changed.
@@ -25,9 +27,10 @@ func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
 	defer s.writing.Unlock()
 
 	tx := &Tx{
-		Reader:    Reader{eachRow: s.db.writes.eachRow},
-		writer:    s.db.writer,
-		unsettled: map[link.UserID]totals{},
+		Reader:         Reader{eachRow: s.db.writes.eachRow},
+		writer:         s.db.writer,
+		unsettled:      map[link.UserID]totals{},
+		unsettledMoved: map[totalKey]totals{},
 	}
 	// The pool has one connection, so plain statements make a transaction. Unlike those of an sql.Tx, they stay
 	// prepared from one transaction to the next.
@@ -87,3 +90,8 @@ func (tx *Tx) exec(statement string, args ...any) error {
 }
 
 func ignoreRow(row) error { return nil }
+
+// OwnedLinks counts the links that the shard owns at this point of the transaction.
+func (tx *Tx) OwnedLinks() int64 {
+	return tx.state.Links
+}

@@ -129,7 +129,7 @@ func appendVisitedValues(args []any, v *Visited) []any {
 // PutVisited stores rows that Visited gave, and adds their new visits to the totals.
 func (tx *Tx) PutVisited(rows []*Visited) error {
 	for _, v := range rows {
-		tx.addToTotals(v.owner, totals{visits: v.Visits - v.storedVisits})
+		tx.addToTotals(v.Key, v.owner, totals{visits: v.Visits - v.storedVisits})
 	}
 	return insertAll(tx, upsertVisited, rows, appendVisitedValues)
 }
@@ -141,22 +141,29 @@ func (tx *Tx) setOwnerOfVisits(key link.Key, owner link.UserID) (int64, error) {
 	return visits, err
 }
 
-var deleteVisited = `DELETE FROM visits WHERE alias IN ` + keyList + ` RETURNING ` + visitedColumns
+var deleteVisitedRows = `DELETE FROM visits WHERE alias IN ` + keyList + ` RETURNING ` + visitedColumns
 
-// removeVisits deletes the statistics of links, and takes their visits out of the totals.
+// removeVisits deletes the statistics of links.
 func (tx *Tx) removeVisits(keys []link.Key) error {
+	visitedKeys, err := tx.deleteVisited(keys)
+	if err != nil {
+		return err
+	}
+	return tx.removeVisitDays(visitedKeys)
+}
+
+// deleteVisited deletes the links' rows of visits, and takes those out of the totals. It gives the keys that had one.
+func (tx *Tx) deleteVisited(keys []link.Key) ([]link.Key, error) {
 	var visitedKeys []link.Key
 	subtract := func(r row) error {
 		v, err := scanVisited(r)
 		if err != nil {
 			return err
 		}
-		tx.addToTotals(v.owner, totals{visits: -v.Visits})
+		tx.addToTotals(v.Key, v.owner, totals{visits: -v.Visits})
 		visitedKeys = append(visitedKeys, v.Key)
 		return nil
 	}
-	if err := tx.eachRowOfKeys(subtract, deleteVisited, keys); err != nil {
-		return err
-	}
-	return tx.removeVisitDays(visitedKeys)
+	err := tx.eachRowOfKeys(subtract, deleteVisitedRows, keys)
+	return visitedKeys, err
 }

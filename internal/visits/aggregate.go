@@ -53,7 +53,7 @@ func (p pacing) restAfter(step time.Duration, backlog int64) time.Duration {
 
 // Leader is the node that Aggregate runs on.
 type Leader interface {
-	Log
+	Propose(ctx context.Context, class cluster.Class, entry []byte) ([]byte, error)
 	Leading() bool
 }
 
@@ -110,5 +110,8 @@ func (a aggregator) propose(ctx context.Context, command fsm.Aggregate) error {
 	if err != nil {
 		return err
 	}
-	return propose(ctx, a.node, cluster.Upkeep, entry)
+	ctx, cancel := context.WithTimeout(ctx, proposeTimeout)
+	defer cancel()
+	_, err = a.node.Propose(ctx, cluster.Upkeep, entry)
+	return err
 }

@@ -100,16 +100,29 @@ type counter struct {
 
 // Count notes one visit.
 func (c *counter) Count(l link.Link, source stats.Source, now link.Time) {
+	c.add(tallyKey{link: l.Key(), createdAt: l.CreatedAt, day: now.Day()}, source, 1)
+}
+
+// putBack takes tallies that could not be sent.
+func (c *counter) putBack(tallies []stats.Tally) {
+	for _, tally := range tallies {
+		var source stats.Source
+		link.Assign(&source, tally.Source)
+		c.add(tallyKey{link: tally.Key, createdAt: tally.CreatedAt, day: tally.Day}, source, tally.Visits)
+	}
+}
+
+func (c *counter) add(key tallyKey, source stats.Source, count int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	key := tallyKey{link: l.Key(), createdAt: l.CreatedAt, day: now.Day(), source: c.current.intern(source)}
+	key.source = c.current.intern(source)
 	visits := c.current.visits
 	if len(visits) >= maxTallies && visits[key] == 0 {
-		c.dropped++
+		c.dropped += count
 		return
 	}
-	visits[key]++
+	visits[key] += count
 
 	if len(visits) == sendEarlyAt {
 		select {
@@ -135,11 +148,11 @@ func (c *counter) take() iter.Seq[stats.Tally] {
 	return taken.all
 }
 
-// markDelivered notes that all the tallies taken so far are in the log.
-func (c *counter) markDelivered() {
+// setUndelivered notes how many of the tallies that have been taken are not in a log yet.
+func (c *counter) setUndelivered(tallies int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.undelivered = 0
+	c.undelivered = tallies
 }
 
 // unsentTallies counts the tallies that are not in the log yet, whether or not they have been taken.

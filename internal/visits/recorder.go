@@ -3,9 +3,11 @@ package visits
 import (
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,6 +16,10 @@ import (
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard"
+	"github.com/skiff/skiff/internal/support/lists"
+	"github.com/skiff/skiff/internal/support/pace"
+	"github.com/skiff/skiff/internal/visits/stats"
 )
 
 const (
@@ -23,21 +29,11 @@ const (
 	lastSendTimeout = time.Second
 )
 
-// Log is the replicated log.
-type Log interface {
-	Propose(ctx context.Context, class cluster.Class, entry []byte) ([]byte, error)
-}
-
-func propose(ctx context.Context, log Log, class cluster.Class, entry []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, proposeTimeout)
-	defer cancel()
-	_, err := log.Propose(ctx, class, entry)
-	return err
-}
-
-// Node is the way to the log, and to the cluster's time.
+// Node is the way to the log of each shard, and to the cluster's time.
 type Node interface {
-	Log
+	Names() []string
+	ShardOf(key link.Key) string
+	Propose(ctx context.Context, shard string, class cluster.Class, entry []byte) ([]byte, error)
 	Now() time.Time
 }
 
@@ -53,6 +49,11 @@ type Recorder struct {
 	// again until it is acknowledged, and still counts once.
 	lastRequest fsm.Request
 	unsent      []unsentEntry
+	// hasFile means that the file has entries which are still unsent, or were until a moment ago.
+	hasFile bool
+	// held has the tallies that wait for a shard which takes nothing just now, or that a shard has turned away. They are
+	// apart from the new ones, so that they can't take the room of the other shards' visits.
+	held counter
 }
 
 // Open gives a Recorder, which takes up the entries that an earlier run left at the path.
@@ -72,6 +73,8 @@ func Open(path string, node Node, metrics prometheus.Registerer, logger *slog.Lo
 		logger:      logger,
 		lastRequest: fsm.Request{Lane: rand.Int64()}, //nolint:gosec // It has to be unique, not secret.
 		unsent:      unsent,
+		hasFile:     len(unsent) > 0 || err != nil,
+		held:        counter{current: newTallySet(0)},
 	}
 	r.registerMetrics(metrics)
 	return r
@@ -82,11 +85,11 @@ func (r *Recorder) registerMetrics(metrics prometheus.Registerer) {
 	factory.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "skiff_visits_unsent",
 		Help: "Tallies of visits that this node has not got into the log yet.",
-	}, func() float64 { return float64(r.unsentTallies()) })
+	}, func() float64 { return float64(r.unsentTallies() + r.held.unsentTallies()) })
 	factory.NewCounterFunc(prometheus.CounterOpts{
 		Name: "skiff_visits_dropped_total",
 		Help: "Visits that were not counted, because too many tallies were waiting.",
-	}, func() float64 { return float64(r.droppedVisits()) })
+	}, func() float64 { return float64(r.droppedVisits() + r.held.droppedVisits()) })
 }
 
 // Run sends every few seconds until the context ends, which must be after the last visit and before the log closes.
@@ -107,11 +110,15 @@ func (r *Recorder) Run(ctx context.Context) {
 
 // flush sends the entries that are left from earlier, and then what has been counted since.
 func (r *Recorder) flush(ctx context.Context) {
-	if !r.sendQueued(ctx) {
-		// While an entry is stuck, new visits stay in the counter. There they go on merging, in bounded memory.
+	r.sendQueued(ctx)
+
+	// While an entry is stuck, its shard's new visits stay in a counter. There they go on merging, in bounded memory.
+	stuck := r.shardsWithUnsent()
+	isFree := func(name string) bool { return !slices.Contains(stuck, name) }
+	if !slices.ContainsFunc(r.node.Names(), isFree) {
 		return
 	}
-	r.queueCounted()
+	r.queueCounted(stuck)
 	r.sendQueued(ctx)
 }
 
@@ -119,11 +126,19 @@ func (r *Recorder) flush(ctx context.Context) {
 func (r *Recorder) flushOrSave() {
 	ctx, cancel := context.WithTimeout(context.Background(), lastSendTimeout)
 	defer cancel()
-	r.queueCounted()
-	if r.sendQueued(ctx) {
-		return
-	}
 
+	r.queueCounted(nil)
+	r.sendQueued(ctx)
+	// Any tallies that a shard has turned away go to their new one.
+	r.queueCounted(nil)
+	r.sendQueued(ctx)
+	r.queueCounted(nil)
+	if len(r.unsent) > 0 {
+		r.save()
+	}
+}
+
+func (r *Recorder) save() {
 	kept := firstThatFit(r.unsent)
 	if len(kept) < len(r.unsent) {
 		r.logger.Warn("too many visits have waited for a quorum; the latest are lost")
@@ -133,59 +148,133 @@ func (r *Recorder) flushOrSave() {
 	}
 }
 
-// queueCounted turns what has been counted into unsent entries.
-func (r *Recorder) queueCounted() {
-	commands, err := pack(r.take())
+func (r *Recorder) shardsWithUnsent() []string {
+	names := lists.Convert(r.unsent, unsentEntry.shard)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// queueCounted turns what has been counted into unsent entries, but for the tallies of the stuck shards.
+func (r *Recorder) queueCounted(stuck []string) {
+	var pacer pace.Pacer
+	byShard := map[string][]stats.Tally{}
+	for _, taken := range []iter.Seq[stats.Tally]{r.held.take(), r.take()} {
+		for tally := range taken {
+			pacer.Yield()
+			name := r.node.ShardOf(tally.Key)
+			byShard[name] = append(byShard[name], tally)
+		}
+	}
+
+	for name, tallies := range byShard {
+		if slices.Contains(stuck, name) {
+			r.held.putBack(tallies)
+			continue
+		}
+		if err := r.queue(name, tallies); err != nil {
+			r.logger.Error("visits are lost", "error", err)
+		}
+	}
+	r.countUndelivered()
+}
+
+func (r *Recorder) queue(name string, tallies []stats.Tally) error {
+	commands, err := pack(slices.Values(tallies))
 	if err != nil {
-		r.logger.Error("visits are lost", "error", err)
-		return
+		return err
 	}
 	for _, command := range commands {
 		r.lastRequest.Sequence++
 		entry, err := fsm.Encode(r.lastRequest, link.At(r.node.Now()), command)
 		if err != nil {
-			r.logger.Error("visits are lost", "error", err)
-			return
+			return err
 		}
-		r.unsent = append(r.unsent, unsentEntry{Entry: entry})
+		r.unsent = append(r.unsent, unsentEntry{Entry: entry, Shard: name, tallies: len(tallies) / len(commands)})
 	}
+	return nil
 }
 
-// sendQueued sends the unsent entries in order, and reports whether none is left.
-func (r *Recorder) sendQueued(ctx context.Context) bool {
-	if len(r.unsent) == 0 {
-		return true
+func (r *Recorder) countUndelivered() {
+	tallies := 0
+	for _, entry := range r.unsent {
+		tallies += max(1, entry.tallies)
 	}
-	for len(r.unsent) > 0 {
-		if err := r.send(ctx, &r.unsent[0]); err != nil {
-			r.logger.Debug("visits wait to be sent", "error", err)
-			return false
+	r.setUndelivered(tallies)
+	r.held.setUndelivered(0)
+}
+
+// sendQueued sends each shard its unsent entries, in order, until one fails.
+func (r *Recorder) sendQueued(ctx context.Context) {
+	before := len(r.unsent)
+	answers := shard.AskEach(r.shardsWithUnsent(), func(name string) ([]unsentEntry, error) {
+		isForOther := func(entry unsentEntry) bool { return entry.shard() != name }
+		queue := slices.DeleteFunc(slices.Clone(r.unsent), isForOther)
+		for len(queue) > 0 {
+			if err := r.send(ctx, &queue[0]); err != nil {
+				return queue, err
+			}
+			queue = queue[1:]
 		}
-		r.unsent = r.unsent[1:]
-	}
+		return nil, nil
+	})
+
 	r.unsent = nil
-	r.markDelivered()
-	// If the file stays, the next run sends its entries again, and the state machine knows them for repeats.
-	_ = os.Remove(r.path)
-	return true
+	for _, answer := range answers {
+		r.unsent = append(r.unsent, answer.Value...)
+		if answer.Err != nil {
+			r.logger.Debug("visits wait to be sent", "error", answer.Err)
+		}
+	}
+	r.countUndelivered()
+
+	// An entry that was turned away must leave the file before its tallies are sent anew, or a crash could double them.
+	switch {
+	case r.hasFile && len(r.unsent) == 0:
+		_ = os.Remove(r.path)
+		r.hasFile = false
+	case r.hasFile && len(r.unsent) < before:
+		r.save()
+	}
 }
 
 // send returns nil if the entry need not be sent again.
 func (r *Recorder) send(ctx context.Context, entry *unsentEntry) error {
 	now := r.node.Now()
-	if entry.Tried == 0 {
+	isUntried := entry.Tried == 0
+	if isUntried {
 		entry.Tried = link.At(now)
 	}
 	if now.Sub(entry.Tried.UTC()) > fsm.ClientSessionLifetime/2 {
 		// It may have been applied, and its client session may soon be forgotten. Then it would count twice.
 		return nil
 	}
+
+	ctx, cancel := context.WithTimeout(ctx, proposeTimeout)
+	defer cancel()
 	// The entry may have been made before this node learnt the right time, and the leader would never take that stamp.
-	err := propose(ctx, r.node, cluster.Growth, fsm.Restamp(entry.Entry, link.At(now)))
-	if errors.Is(err, cluster.ErrRefused) {
-		// The leader can't decode it, as after damage to the saved file. It would hold up all later visits for ever.
+	result, err := r.node.Propose(ctx, entry.shard(), cluster.Growth, fsm.Restamp(entry.Entry, link.At(now)))
+
+	isGone := errors.Is(err, shard.ErrGone)
+	switch {
+	case fsm.IsNotMine(result), isGone && isUntried:
+		r.takeBack(*entry)
+		return nil
+	case errors.Is(err, cluster.ErrRefused), isGone:
+		// Either the leader can't decode it, as after damage to the saved file, or nobody is left who knows whether it was
+		// applied. It would hold up all later visits for ever.
 		r.logger.Error("visits are lost", "error", err)
 		return nil
+	default:
+		return err
 	}
-	return err
+}
+
+// takeBack is for an entry that certainly has not been applied. Its tallies are sorted by shard anew.
+func (r *Recorder) takeBack(entry unsentEntry) {
+	tallies, err := fsm.TalliesIn(entry.Entry)
+	if err != nil {
+		r.logger.Error("visits are lost", "error", err)
+		return
+	}
+	r.held.putBack(tallies)
 }

@@ -24,6 +24,19 @@ import (
 	"github.com/skiff/skiff/internal/visits/stats"
 )
 
+// oneShard sends all to one log.
+type oneShard struct {
+	log Leader
+}
+
+func (oneShard) Names() []string         { return []string{"main"} }
+func (oneShard) ShardOf(link.Key) string { return "main" }
+func (oneShard) Now() time.Time          { return time.Now() }
+
+func (s oneShard) Propose(ctx context.Context, _ string, class cluster.Class, entry []byte) ([]byte, error) {
+	return s.log.Propose(ctx, class, entry)
+}
+
 // flakyLog applies every entry, and may lose the answer.
 type flakyLog struct {
 	*fsm.Machine
@@ -32,8 +45,6 @@ type flakyLog struct {
 }
 
 func (*flakyLog) Leading() bool { return true }
-
-func (*flakyLog) Now() time.Time { return time.Now() }
 
 func (l *flakyLog) Propose(_ context.Context, _ cluster.Class, entry []byte) ([]byte, error) {
 	l.mu.Lock()
@@ -48,8 +59,8 @@ func (l *flakyLog) Propose(_ context.Context, _ cluster.Class, entry []byte) ([]
 }
 
 // runWithTenVisits is one run of a node, from its start to a clean stop. It lasts for several sends.
-func runWithTenVisits(t *testing.T, path string, log Node, visited link.Link) {
-	recorder := Open(path, log, prometheus.NewRegistry(), slog.Default())
+func runWithTenVisits(t *testing.T, path string, log Leader, visited link.Link) {
+	recorder := Open(path, oneShard{log: log}, prometheus.NewRegistry(), slog.Default())
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { recorder.Run(ctx) })
@@ -97,7 +108,7 @@ type checkingLog struct {
 	accepted int
 }
 
-func (*checkingLog) Now() time.Time { return time.Now() }
+func (*checkingLog) Leading() bool { return true }
 
 func (l *checkingLog) Propose(_ context.Context, _ cluster.Class, entry []byte) ([]byte, error) {
 	if string(entry) == "damaged" {
@@ -144,7 +155,7 @@ func TestMemoryAndEntriesStayBounded(t *testing.T) {
 	}
 
 	// Tallies that are in the log no longer count as unsent.
-	c.markDelivered()
+	c.setUndelivered(0)
 	for i := range maxTallies + 10 {
 		c.Count(link.Link{Alias: fmt.Sprint(i)}, stats.Source{}, 0)
 	}

@@ -1,6 +1,7 @@
 package visits
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/directory"
 )
 
 // maxUnsentBytes bounds what piles up over restarts without a quorum.
@@ -21,6 +23,14 @@ type unsentEntry struct {
 	Entry []byte `cbor:"1,keyasint"`
 	// Tried is when it was first sent, or 0 if it never was.
 	Tried link.Time `cbor:"2,keyasint,omitempty"`
+	// Shard is where it goes. The first release leaves it out, for main.
+	Shard string `cbor:"3,keyasint,omitempty"`
+	// tallies is about how many it has, for the metrics.
+	tallies int
+}
+
+func (e unsentEntry) shard() string {
+	return cmp.Or(e.Shard, directory.Main)
 }
 
 // loadUnsent reads what saveUnsent wrote. If there is no file, there are no entries.

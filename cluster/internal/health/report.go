@@ -3,10 +3,12 @@
 package health
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hashicorp/raft"
 
+	"github.com/skiff/skiff/cluster/status"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -58,6 +60,13 @@ type Report struct {
 	ClusterVersion int `cbor:"27,keyasint,omitempty"`
 	// ClusterClock is the cluster's time as it knows it, in the unit of Clock. It is 0 if it does not.
 	ClusterClock int64 `cbor:"28,keyasint,omitempty"`
+	// Shard is empty for the shard main.
+	Shard string `cbor:"29,keyasint,omitempty"`
+}
+
+// ShardName gives the name of its shard.
+func (r Report) ShardName() string {
+	return cmp.Or(r.Shard, status.MainShard)
 }
 
 // reportMethod is open to a node that is too old for the cluster. It has to see the leader move on, to stop being ready.
@@ -69,6 +78,7 @@ func (s *Self) Report() Report {
 	report := Report{
 		Node:           node.Self,
 		Process:        node.Process,
+		Shard:          node.Store.Identity.Get().Shard,
 		Web:            s.settings.WebAddress,
 		Release:        s.settings.Release,
 		NonVoter:       s.settings.NonVoter,

@@ -27,6 +27,7 @@ type Settings struct {
 	DiskLow     func() bool
 	CacheCounts func() (hits, lookups int64)
 	ClockShift  func() time.Duration
+	AlsoReady   func() error
 }
 
 // Self judges this node's own health.
@@ -65,7 +66,13 @@ func (s *Self) Ready() error {
 	case s.pauses.justWoke(time.Now()):
 		return errJustWoke
 	}
-	return s.readiness.check()
+	if err := s.readiness.check(); err != nil {
+		return err
+	}
+	if s.settings.AlsoReady == nil {
+		return nil
+	}
+	return s.settings.AlsoReady()
 }
 
 // KeepsUp is the part of Ready that is about the node's data: it has caught up once, and does not lag far.

@@ -51,6 +51,7 @@ func (s *Self) Status(ctx context.Context) status.ClusterStatus {
 
 	for i, member := range members {
 		node := nodeStatus(member, sightings[i])
+		node.Shard = s.node.Shard()
 		offset := s.clockOffset(sightings[i])
 		node.ClockOffset = int64(offset.Round(time.Second).Seconds())
 		node.Problem = cmp.Or(problemOf(sightings[i], cluster.ClusterVersion), clockProblem(offset))

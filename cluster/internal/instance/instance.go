@@ -189,6 +189,11 @@ func (i *Instance) InCluster() bool {
 	return i.Store.Identity.Get().Cluster != ""
 }
 
+// Shard is the name of the shard that the node belongs to.
+func (i *Instance) Shard() string {
+	return i.Store.Identity.Get().ShardName()
+}
+
 // Term is 0 until the node has a cluster.
 func (i *Instance) Term() uint64 {
 	r := i.Raft()

@@ -49,6 +49,9 @@ func (j *Joiner) announce(ctx context.Context, addresses []string) error {
 			continue
 		}
 		err := j.announceThrough(ctx, address)
+		if errors.Is(err, errOtherShard) {
+			err = j.joinThroughOtherShard(ctx, address)
+		}
 		if err == nil || isHopeless(err) {
 			return err
 		}
@@ -80,6 +83,9 @@ func (j *Joiner) announceThrough(ctx context.Context, address string) error {
 	}
 	if !contact.InCluster {
 		return fmt.Errorf("peer %s is in no cluster yet", address)
+	}
+	if contact.ShardName() != j.Node.Shard() {
+		return errOtherShard
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)

@@ -13,6 +13,7 @@ import (
 	"github.com/skiff/skiff/cluster/internal/fault"
 	"github.com/skiff/skiff/cluster/internal/health"
 	"github.com/skiff/skiff/cluster/internal/leader"
+	"github.com/skiff/skiff/cluster/status"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/statemachine"
 )
@@ -23,6 +24,7 @@ type Settings struct {
 	Join            []string
 	BootstrapExpect int
 	FirstEntry      func() ([]byte, error)
+	Locate          func(ctx context.Context, address string) (Location, error)
 }
 
 var errClusterExists = errors.New("a node of --join is in a cluster")
@@ -35,6 +37,9 @@ type Bootstrapper struct {
 
 // Alone begins a cluster of one, unless this node is meant to join a cluster that is there.
 func (b *Bootstrapper) Alone() error {
+	if shard := b.Node.Shard(); shard != status.MainShard && !b.Node.InCluster() {
+		return fmt.Errorf("%w: this node is of the shard %s, which is added to a cluster by joining it", fault.ErrRefused, shard)
+	}
 	for _, address := range b.Settings.Join {
 		report, err := b.Peers.Probe(b.Node.Life.Context(), peer.Target{Address: address})
 		if err == nil && report.InCluster && !b.Node.InCluster() {
@@ -82,7 +87,9 @@ func (b *Bootstrapper) findNodes(ctx context.Context) ([]health.Report, error) {
 		if report.InCluster {
 			return nil, errClusterExists
 		}
-		byID[report.Node.ID] = report
+		if report.ShardName() == status.MainShard {
+			byID[report.Node.ID] = report
+		}
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b health.Report) int {
 		return strings.Compare(string(a.Node.ID), string(b.Node.ID))
@@ -110,6 +117,19 @@ func (b *Bootstrapper) bootstrap(nodes []health.Report) error {
 		}
 		b.Node.Logger.Info("founding a cluster", "nodes", len(voters))
 		return b.Node.Store.Bootstrap(targets, commands)
+	})
+}
+
+// foundShard begins the Raft group of a new shard, with this node alone. The shard main has given it that right, so the
+// cluster is at a version that has shards.
+func (b *Bootstrapper) foundShard(location Location) error {
+	return b.Node.Start(func() error {
+		raise, err := b.Node.Versions.RaiseEntry(location.Version)
+		if err != nil {
+			return err
+		}
+		b.Node.Logger.Info("founding a shard", "shard", b.Node.Shard())
+		return b.Node.Store.Bootstrap([]peer.Target{b.Node.Self}, [][]byte{raise, location.FirstEntry})
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/skiff/skiff/cluster/internal/fault"
 	"github.com/skiff/skiff/cluster/internal/leader"
 	"github.com/skiff/skiff/cluster/internal/limits"
+	"github.com/skiff/skiff/cluster/status"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/support/notify"
 )
@@ -82,7 +83,8 @@ func (j *Joiner) joinOrBootstrap() error {
 	life := j.Node.Life.Context()
 	joinErr := j.announce(life, j.contacts())
 	mayBootstrap := !j.Node.InCluster() && j.settings.BootstrapExpect > 0 && !j.settings.NonVoter
-	if !mayBootstrap || isHopeless(joinErr) {
+	isOfMain := j.Node.Shard() == status.MainShard
+	if !mayBootstrap || !isOfMain || isHopeless(joinErr) {
 		return joinErr
 	}
 
@@ -143,7 +145,7 @@ func (j *Joiner) Join(ctx context.Context, address string) error {
 	}
 	addresses := []string{address}
 	err := j.announce(ctx, addresses)
-	for errors.Is(err, fault.ErrTryAgain) && notify.Pause(ctx, limits.Tick) {
+	for isPassing(err) && notify.Pause(ctx, limits.Tick) {
 		err = j.announce(ctx, addresses)
 	}
 	if errors.Is(err, fault.ErrRefused) {
@@ -154,6 +156,11 @@ func (j *Joiner) Join(ctx context.Context, address string) error {
 	}
 	j.seeds.Store(&addresses)
 	return nil
+}
+
+// isPassing reports whether a join has only failed for want of a leader.
+func isPassing(err error) bool {
+	return errors.Is(err, fault.ErrTryAgain) || errors.Is(err, errShardSilent)
 }
 
 // WarnOfOtherClusters explains why a node that once ran alone does not turn up in the cluster that it is told to join.

@@ -16,6 +16,8 @@ type Claimant struct {
 	Name    string
 	Address string
 	Secret  string
+	// Shard may be empty. Then a data folder that has a cluster keeps its shard, and any other is of main.
+	Shard string
 	// RotateSecret accepts a secret other than the one that the data folder last ran with.
 	RotateSecret bool
 }
@@ -32,6 +34,11 @@ func (s *Store) Claim(node Claimant, applied uint64) error {
 	if inCluster && node.Name != "" && node.Name != id.ID.Name() {
 		return fmt.Errorf("the data folder belongs to node %s, not %s: correct --id or --data", id.ID.Name(), node.Name)
 	}
+	if inCluster && node.Shard != "" && node.Shard != id.ShardName() {
+		return fmt.Errorf("the data folder belongs to the shard %s, not %s: correct --shard or --data",
+			id.ShardName(), node.Shard)
+	}
+
 	secretHash := hashSecret(node.Secret)
 	secretChanged := id.SecretHash != "" && id.SecretHash != secretHash
 	if inCluster && secretChanged && !node.RotateSecret {
@@ -43,6 +50,9 @@ func (s *Store) Claim(node Claimant, applied uint64) error {
 	return s.Identity.Update(func(id *Identity) {
 		if !inCluster && id.ID.Name() != name {
 			id.ID = peer.NewID(name)
+		}
+		if !inCluster {
+			id.SetShard(node.Shard)
 		}
 		id.SecretHash = secretHash
 	})

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 
+	"github.com/skiff/skiff/cluster/status"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -17,7 +19,9 @@ import (
 type Identity struct {
 	ID peer.ID `json:"id"`
 	// Cluster is empty until the node bootstraps or joins one. Raft never runs without it.
-	Cluster    string `json:"cluster,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	// Shard is empty for the shard main.
+	Shard      string `json:"shard,omitempty"`
 	SecretHash string `json:"secret_hash,omitempty"`
 	// Established is set once the node has caught up as a member. From then on its data is worth serving alone, and
 	// being absent from the cluster means that it was removed.
@@ -28,6 +32,19 @@ type Identity struct {
 	CopyIndex uint64 `json:"copy_index,omitempty"`
 	// Snapshot describes the last point at which the database was made durable.
 	Snapshot *raft.SnapshotMeta `json:"snapshot,omitempty"`
+}
+
+// ShardName gives the name of the data folder's shard.
+func (id Identity) ShardName() string {
+	return cmp.Or(id.Shard, status.MainShard)
+}
+
+// SetShard takes the name of a shard, or "" for main.
+func (id *Identity) SetShard(name string) {
+	id.Shard = name
+	if name == status.MainShard {
+		id.Shard = ""
+	}
 }
 
 // SnapshotIndex is 0 before the first snapshot.

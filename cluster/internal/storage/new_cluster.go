@@ -54,13 +54,17 @@ func (s *Store) resetLog() error {
 }
 
 // MarkToForceNewCluster makes the stopped node whose log is at path call ForceNewCluster at its next start. Marking
-// takes one write, so a crash can't leave it half done.
-func MarkToForceNewCluster(path string) error {
+// takes one write, so a crash can't leave it half done. The shard is that of the node's database, or "" to keep the one
+// that the log has.
+func MarkToForceNewCluster(path, shard string) error {
 	store, err := Open(path, slog.Default())
 	if err != nil {
 		return err
 	}
-	err = store.Identity.Update(func(id *Identity) { id.ForceNewCluster = true })
+	err = store.Identity.Update(func(id *Identity) {
+		id.ForceNewCluster = true
+		id.SetShard(cmp.Or(shard, id.Shard))
+	})
 	return errors.Join(err, store.Close())
 }
 
@@ -92,7 +96,7 @@ func (s *Store) ForceNewCluster(node Claimant, machine statemachine.Machine) err
 		ConfigurationIndex: index,
 	}
 	return s.Identity.Update(func(id *Identity) {
-		*id = Identity{ID: self.ID, Cluster: rand.Text(), Established: true, Snapshot: snapshot}
+		*id = Identity{ID: self.ID, Cluster: rand.Text(), Shard: id.Shard, Established: true, Snapshot: snapshot}
 	})
 }
 

@@ -37,6 +37,9 @@ type Cluster struct {
 	t       *testing.T
 	ports   *launch.Ports
 	options []Option
+	// shard is empty for main. The nodes of another shard join through main.
+	shard string
+	main  *Cluster
 }
 
 // Option changes a node's settings.
@@ -51,8 +54,8 @@ func New(t *testing.T, options ...Option) *Cluster {
 	return &Cluster{t: t, ports: ports, options: options}
 }
 
-// Start returns a cluster whose nodes have bootstrapped it together and are ready.
-func Start(t *testing.T, size int, options ...Option) *Cluster {
+// StartOneShard returns a cluster whose nodes have bootstrapped it together and are ready.
+func StartOneShard(t *testing.T, size int, options ...Option) *Cluster {
 	t.Helper()
 	c := New(t, options...)
 	for range size {
@@ -85,6 +88,11 @@ func (c *Cluster) nextSettings() node.Settings {
 	folder := c.t.TempDir()
 	settings := node.Defaults()
 	settings.ID = fmt.Sprintf("node%d", len(c.Nodes)+1)
+	if c.shard != "" {
+		settings.ID = fmt.Sprintf("%s%d", c.shard, len(c.Nodes)+1)
+		settings.Shard = c.shard
+		settings.Join = c.main.PeerAddresses()
+	}
 	settings.Secret = Secret
 	settings.AdminKey = AdminKey
 	settings.Data = datadir.Dir(filepath.Join(folder, "data"))
@@ -101,7 +109,7 @@ func (c *Cluster) nextSettings() node.Settings {
 func (c *Cluster) Grow(options ...Option) *Node {
 	c.t.Helper()
 	n := c.Add(options...)
-	n.Settings.Join = c.PeerAddresses()
+	n.Settings.Join = append(n.Settings.Join, c.PeerAddresses()...)
 	n.Start()
 	c.Settle()
 	return n
@@ -139,7 +147,7 @@ func (c *Cluster) Settle() *Node {
 			return err
 		}
 		// The target is set only once, so that the nodes can reach it while writes go on.
-		leaderStatus, found := status.Node(status.Leader)
+		leaderStatus, found := status.Node(c.leaderIn(status))
 		if found && targetIndex == 0 {
 			targetIndex = leaderStatus.AppliedIndex
 		}
@@ -157,7 +165,7 @@ func (c *Cluster) settledLeader(status client.ClusterStatus, index uint64) (*Nod
 		if !member.HasReached(index) || member.Joining {
 			return nil, fmt.Errorf("%s is not a ready member: %+v", n.Settings.ID, status)
 		}
-		if status.Leader == n.Settings.ID {
+		if c.leaderIn(status) == n.Settings.ID {
 			leader = n
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/frozen"
@@ -88,7 +87,7 @@ func (k *Keys) Add(ctx context.Context, by usecase.Caller, request KeyRequest) (
 		key.IdempotencyID = hex.EncodeToString(usecase.IdempotencyID(by.ID, request.IdempotencyKey))
 	}
 	command := fsm.AddKey{By: by.Credential, User: userName, Key: frozen.FromKey(key)}
-	added, err := usecase.Submit(ctx, k.state, cluster.Edit, command)
+	added, err := usecase.AddToCatalogue(ctx, k.state, command)
 	if errors.Is(err, usecase.ErrForbidden) {
 		// The right to the user was checked above, which leaves the rate: only admins choose one.
 		return Key{}, usecase.FieldError{Field: "rate_per_second", Err: err}
@@ -103,7 +102,7 @@ func (k *Keys) Add(ctx context.Context, by usecase.Caller, request KeyRequest) (
 func (k *Keys) Recover(ctx context.Context) (Key, error) {
 	secret := account.NewKey()
 	command := fsm.RecoverKey{Hash: account.HashKey(secret)}
-	added, err := usecase.Submit(ctx, k.state, cluster.Edit, command)
+	added, err := usecase.AddToCatalogue(ctx, k.state, command)
 	if err != nil {
 		return Key{}, err
 	}
@@ -132,9 +131,9 @@ func (k *Keys) List(by usecase.Caller, userName, cursor string) (KeyPage, error)
 
 func (k *Keys) usersToList(by usecase.Caller, userName, cursor string) (UserPage, error) {
 	if userName == "" && by.IsAdmin() {
-		return k.users.List(by, usersPerKeyPage, cursor)
+		return k.users.page(by, usersPerKeyPage, cursor)
 	}
-	user, err := k.users.Get(by, cmp.Or(userName, by.Name))
+	user, err := k.users.find(by, cmp.Or(userName, by.Name))
 	if err != nil {
 		return UserPage{}, err
 	}
@@ -147,7 +146,7 @@ func (k *Keys) Revoke(ctx context.Context, by usecase.Caller, id string) error {
 	if !valid {
 		return fsm.ErrNoKey
 	}
-	_, err := usecase.Submit(ctx, k.state, cluster.Edit, fsm.RemoveKey{By: by.Credential, ID: keyID})
+	_, err := usecase.ChangeCatalogue(ctx, k.state, fsm.RemoveKey{By: by.Credential, ID: keyID})
 	return err
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/account/password"
@@ -83,7 +82,7 @@ func (s *SignIns) WithKey(ctx context.Context, by usecase.Caller, key, client st
 
 // SignOut ends the caller's sign-in, on every node.
 func (s *SignIns) SignOut(ctx context.Context, by usecase.Caller) error {
-	_, err := usecase.Submit(ctx, s.state, cluster.Edit, fsm.SignOut{Session: by.Credential})
+	_, err := usecase.ChangeCatalogue(ctx, s.state, fsm.SignOut{Session: by.Credential})
 	return err
 }
 
@@ -110,7 +109,7 @@ func (s *SignIns) start(ctx context.Context, command fsm.SignIn) (string, error)
 	token := rand.Text()
 	command.Session = account.HashSession(token)
 	command.EndsAt = link.Lifetime(SignInLifetime).From(s.state.Now())
-	if _, err := usecase.Submit(ctx, s.state, cluster.Edit, command); err != nil {
+	if _, err := usecase.AddToCatalogue(ctx, s.state, command); err != nil {
 		return "", err
 	}
 	return token, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/account/password"
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/shard/directory"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 )
 
@@ -59,7 +60,7 @@ func (u *Users) Add(ctx context.Context, by usecase.Caller, name string, fields 
 
 	defaults := account.User{Name: name, Role: account.Member, Quota: account.Unlimited}
 	command := fsm.AddUser{By: by.Credential, User: frozen.FromUser(edit.Onto(defaults))}
-	added, err := usecase.Submit(ctx, u.state, cluster.Edit, command)
+	added, err := usecase.AddToCatalogue(ctx, u.state, command)
 	if err != nil {
 		return account.User{}, usecase.BlameIf("name", err, fsm.ErrNameTaken)
 	}
@@ -68,6 +69,24 @@ func (u *Users) Add(ctx context.Context, by usecase.Caller, name string, fields 
 
 // Get shows an account to its user, or to an admin.
 func (u *Users) Get(by usecase.Caller, name string) (account.User, error) {
+	user, err := u.find(by, name)
+	if err != nil {
+		return account.User{}, err
+	}
+	return u.WithTotals(user)
+}
+
+// WithTotals gives a user with the links, visits and used quota of all shards.
+func (u *Users) WithTotals(user account.User) (account.User, error) {
+	summed, err := u.state.Links.WithTotals(user)
+	if err != nil {
+		return account.User{}, err
+	}
+	return summed[0], nil
+}
+
+// find is Get without the totals, and so needs no other shard.
+func (u *Users) find(by usecase.Caller, name string) (account.User, error) {
 	name = account.StoredName(name)
 	if !canManageUser(by, name) {
 		return account.User{}, usecase.ErrForbidden
@@ -90,6 +109,16 @@ func (u *Users) Get(by usecase.Caller, name string) (account.User, error) {
 
 // List gives an admin a page of the accounts. A limit of 0 asks for the largest page.
 func (u *Users) List(by usecase.Caller, limit int, cursor string) (UserPage, error) {
+	page, err := u.page(by, limit, cursor)
+	if err != nil {
+		return UserPage{}, err
+	}
+	page.Users, err = u.state.Links.WithTotals(page.Users...)
+	return page, err
+}
+
+// page is List without the totals.
+func (u *Users) page(by usecase.Caller, limit int, cursor string) (UserPage, error) {
 	if !by.IsAdmin() {
 		return UserPage{}, usecase.ErrForbidden
 	}
@@ -127,11 +156,35 @@ func (u *Users) Edit(ctx context.Context, by usecase.Caller, name string, fields
 	}
 	command.By = by.Credential
 	command.Name = name
-	edited, err := usecase.Submit(ctx, u.state, cluster.Edit, command)
+	edited, err := usecase.ChangeCatalogue(ctx, u.state, command)
 	if err != nil {
 		return account.User{}, usecase.BlameIf("role", err, fsm.ErrLastAdmin)
 	}
-	return edited.ToUser(), nil
+
+	if fields.Quota != nil && edited.Quota != account.Unlimited {
+		if err := u.countMadeInMain(ctx, edited.ID); err != nil {
+			return account.User{}, err
+		}
+	}
+	return u.WithTotals(edited.ToUser())
+}
+
+// countMadeInMain lets a new quota cover the links that the user has made today in other shards, while they had none.
+func (u *Users) countMadeInMain(ctx context.Context, id account.UserID) error {
+	for _, shard := range u.state.Shards.Names()[1:] {
+		made, err := usecase.Submit(ctx, u.state, shard, cluster.Upkeep, fsm.TakeMade{User: id})
+		if err != nil {
+			return err
+		}
+		if made == 0 {
+			continue
+		}
+		charge := fsm.Charge{User: id, Links: made, AreMade: true}
+		if _, err := usecase.Submit(ctx, u.state, directory.Main, cluster.Upkeep, charge); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Remove ends an account, and transfers its links to the caller.
@@ -140,7 +193,7 @@ func (u *Users) Remove(ctx context.Context, by usecase.Caller, name string) erro
 		return usecase.ErrForbidden
 	}
 	command := fsm.RemoveUser{By: by.Credential, Name: account.StoredName(name)}
-	_, err := usecase.Submit(ctx, u.state, cluster.Edit, command)
+	_, err := usecase.ChangeCatalogue(ctx, u.state, command)
 	return err
 }
 

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // Domain is a domain, with how many links are stored on it.
@@ -35,32 +37,54 @@ func (r *Registry) Serving(hostAndPort string) *domain.Domain {
 	return r.state.Machine.Domains().Serving(hostAndPort)
 }
 
-// List gives the default domain, and then the others in the order of their hosts.
-func (r *Registry) List() ([]Domain, error) {
+// All gives the default domain, and then the others in the order of their hosts. It needs no other shard.
+func (r *Registry) All() ([]domain.Domain, error) {
 	r.state.CatchUpIfPossible()
-	all, err := r.state.Replica.Domains()
+	stored, err := r.state.Replica.Domains()
 	if err != nil {
 		return nil, fmt.Errorf("list domains: %w", err)
 	}
-	return all, nil
+	return lists.Convert(stored, func(d store.CountedDomain) domain.Domain { return d.Domain }), nil
 }
 
-// Get shows a domain.
-func (r *Registry) Get(name string) (Domain, error) {
+// List is All, with the links of each domain counted.
+func (r *Registry) List() ([]Domain, error) {
+	all, err := r.All()
+	if err != nil {
+		return nil, err
+	}
+	totals, err := r.state.Links.TotalsOfDomains(r.state.FreshnessAfterCatchUp())
+	if err != nil {
+		return nil, err
+	}
+	return lists.Convert(all, func(d domain.Domain) Domain { return Domain{Domain: d, Links: totals.DomainLinks[d.ID]} }), nil
+}
+
+// Named finds a domain. It needs no other shard.
+func (r *Registry) Named(name string) (domain.Domain, error) {
 	r.state.CatchUpIfPossible()
 	named, err := usecase.DomainNamed(r.state, name)
 	if err != nil {
+		return domain.Domain{}, err
+	}
+	return *named, nil
+}
+
+// Get is Named, with the domain's links counted.
+func (r *Registry) Get(name string) (Domain, error) {
+	named, err := r.Named(name)
+	if err != nil {
 		return Domain{}, err
 	}
-	return r.withCount(*named)
+	return r.withCount(named)
 }
 
 func (r *Registry) withCount(d domain.Domain) (Domain, error) {
-	stored, _, err := r.state.Replica.Domain(d.ID)
+	totals, err := r.state.Links.TotalsOfDomains(r.state.FreshnessAfterCatchUp())
 	if err != nil {
-		return Domain{}, fmt.Errorf("read domain: %w", err)
+		return Domain{}, err
 	}
-	return Domain{Domain: d, Links: stored.Links}, nil
+	return Domain{Domain: d, Links: totals.DomainLinks[d.ID]}, nil
 }
 
 // Add registers a host, with the settings that the change gives.
@@ -81,7 +105,7 @@ func (r *Registry) Add(ctx context.Context, by usecase.Caller, typedHost string,
 	isForStaff := !strings.Contains(host, ".") || host == domain.HostOf(by.Host)
 	settings := domain.Settings{Dashboard: isForStaff}.With(change)
 	command := fsm.AddDomain{By: by.Credential, Host: host, Settings: frozen.DomainSettings(settings)}
-	added, err := usecase.Submit(ctx, r.state, cluster.Edit, command)
+	added, err := usecase.ChangeCatalogue(ctx, r.state, command)
 	if err != nil {
 		return Domain{}, usecase.BlameIf("host", err, fsm.ErrHostTaken)
 	}
@@ -122,7 +146,7 @@ func (r *Registry) Edit(ctx context.Context, by usecase.Caller, name string, cha
 	}
 
 	command := fsm.EditDomain{By: by.Credential, ID: named.ID, Change: frozen.DomainChange(change)}
-	edited, err := usecase.Submit(ctx, r.state, cluster.Edit, command)
+	edited, err := usecase.ChangeCatalogue(ctx, r.state, command)
 	if err != nil {
 		return Domain{}, err
 	}
@@ -135,6 +159,49 @@ func (r *Registry) Remove(ctx context.Context, by usecase.Caller, name string) e
 	if err != nil {
 		return err
 	}
-	_, err = usecase.Submit(ctx, r.state, cluster.Edit, fsm.RemoveDomain{By: by.Credential, ID: named.ID})
+	if r.state.Shards.IsSharded() && !named.IsDefault() {
+		if err := r.closeIfEmpty(ctx, by, named.ID); err != nil {
+			return err
+		}
+	}
+	_, err = usecase.ChangeCatalogue(ctx, r.state, fsm.RemoveDomain{By: by.Credential, ID: named.ID})
 	return err
+}
+
+// closeIfEmpty returns nil once no shard has a link on the domain, and none will make one.
+func (r *Registry) closeIfEmpty(ctx context.Context, by usecase.Caller, id link.DomainID) error {
+	if !by.IsAdmin() {
+		return usecase.ErrForbidden
+	}
+
+	err := r.closeAndCheck(ctx, by, id)
+	if err != nil {
+		// If this fails too, the domain stays closed until its removal is tried again.
+		reopen := fsm.CloseDomain{By: by.Credential, ID: id}
+		_, _ = usecase.AddToCatalogue(context.WithoutCancel(ctx), r.state, reopen)
+	}
+	return err
+}
+
+func (r *Registry) closeAndCheck(ctx context.Context, by usecase.Caller, id link.DomainID) error {
+	// Looking first keeps a domain that is in use from being closed at all.
+	if err := r.checkEmpty(id); err != nil {
+		return err
+	}
+	closing := fsm.CloseDomain{By: by.Credential, ID: id, Closed: true}
+	if _, err := usecase.ChangeCatalogue(ctx, r.state, closing); err != nil {
+		return err
+	}
+	return r.checkEmpty(id)
+}
+
+func (r *Registry) checkEmpty(id link.DomainID) error {
+	totals, err := r.state.Links.TotalsOfDomains(reading.Confirmed)
+	if err != nil {
+		return err
+	}
+	if totals.DomainLinks[id] > 0 {
+		return fsm.ErrDomainHasLinks
+	}
+	return nil
 }

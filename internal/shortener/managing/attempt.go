@@ -1,10 +1,15 @@
 package managing
 
 import (
+	"bytes"
+	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 
 	"github.com/google/uuid"
 
+	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
@@ -20,6 +25,8 @@ type attempt struct {
 	domain   *domain.Domain
 	// aliasesTried counts the aliases that have been derived for it.
 	aliasesTried int
+	// seed, if set, is what its random aliases are derived from. A repeat of the request then tries the same ones.
+	seed []byte
 }
 
 // collisionsPerCharacter is after how many collisions a random alias gets one more character. So a domain whose short
@@ -51,60 +58,127 @@ func claimsOf(attempts []*attempt) []fsm.Claim {
 // aliasPicker derives the aliases of the links for which the user chose none.
 type aliasPicker struct {
 	state  *usecase.State
+	keep   link.Lifetime
 	events *eventlog.Log
 }
 
 // pickNext gives an attempt the next alias of its strategy.
 func (p aliasPicker) pickNext(a *attempt) {
+	if a.claim.Shared {
+		p.pickNextHash(a) // A claim of the plain port names no strategy.
+		return
+	}
 	switch a.claim.Strategy {
 	case link.Random:
 		length := a.domain.RandomAliasLength() + a.aliasesTried/collisionsPerCharacter
-		a.setAlias(randomAlias(length))
+		a.setAlias(usecase.AliasFrom(a.nextRandomBytes(), length))
 	case link.UUID:
-		a.setAlias(uuid.NewString())
+		// This can't fail, as there are enough bytes.
+		id, _ := uuid.NewRandomFromReader(bytes.NewReader(a.nextRandomBytes()))
+		a.setAlias(id.String())
 	case link.Hash:
 		p.pickNextHash(a)
 	}
+}
+
+func (a *attempt) nextRandomBytes() []byte {
+	if a.seed != nil {
+		derived := sha256.Sum256(fmt.Appendf(nil, "%x %d", a.seed, a.aliasesTried))
+		return derived[:]
+	}
+	random := make([]byte, sha256.Size)
+	rand.Read(random)
+	return random
+}
+
+// hashAlias gives the alias that the attempt's URL has after that many collisions.
+func (a *attempt) hashAlias(collisions int) string {
+	if a.claim.By == nil {
+		return link.HashAlias(a.claim.URL, collisions)
+	}
+	return link.SafeHashAlias(a.claim.URL+a.claim.Salt, collisions)
+}
+
+func (a *attempt) firstHashKey() link.Key {
+	return link.KeyOf(a.domain.ID, a.hashAlias(0))
+}
+
+func (p aliasPicker) takeNextHash(a *attempt) {
+	a.setAlias(a.hashAlias(a.aliasesTried))
+	p.events.HashGenerated(a.claim.Alias, LoggedURL(a.claim.ToLink()))
 }
 
 // pickNextHash passes over the aliases that this node knows to be taken. Each user who shortens a URL takes one more of
 // its hash aliases, so a popular URL would otherwise cost a trip to the leader for each earlier user.
 func (p aliasPicker) pickNextHash(a *attempt) {
 	claim := &a.claim
-	hashed := claim.URL + claim.Salt
 	for {
 		if claim.Shared && a.aliasesTried > 0 {
-			firstAlias := link.SafeHashAlias(hashed, 0)
-			markDisplaced(p.state, claim, link.KeyOf(a.domain.ID, firstAlias))
+			claim.Displaced = true
+			if p.state.HasVersion(fsm.FirstAliasVersion) {
+				claim.FirstAlias = a.firstHashKey()
+			}
 		}
-		a.setAlias(link.SafeHashAlias(hashed, a.aliasesTried))
-		p.events.HashGenerated(claim.Alias, LoggedURL(claim.ToLink()))
-		if !p.isKnownToBeTaken(claim) {
+		p.takeNextHash(a)
+
+		// With shards, each alias has to be asked for: it may have a pointer, or the record of an earlier try.
+		mayPassOver := claim.By != nil && !p.state.Shards.IsSharded()
+		if !mayPassOver || !p.isKnownToBeTaken(claim) {
 			return
 		}
-	}
-}
-
-// markDisplaced notes in a shared claim that a collision has moved it off its first alias.
-func markDisplaced(state *usecase.State, claim *fsm.Claim, firstAlias link.Key) {
-	claim.Displaced = true
-	if state.HasVersion(fsm.FirstAliasVersion) {
-		claim.FirstAlias = firstAlias
 	}
 }
 
 func (p aliasPicker) isKnownToBeTaken(claim *fsm.Claim) bool {
 	// The error is dropped, because this is only a shortcut. The state machine decides.
 	holder, held, _ := p.state.Replica.Link(link.Key(claim.Alias))
-	if !held {
-		return false
-	}
+	return held && p.keepsOut(holder, *claim)
+}
+
+func (p aliasPicker) keepsOut(holder link.Link, claim fsm.Claim) bool {
 	now := p.state.Now()
 	return holder.HoldsAliasAt(now) && !claim.SharesWith(holder, now)
 }
 
-func randomAlias(length int) string {
-	var random [32]byte
-	rand.Read(random[:])
-	return usecase.AliasFrom(random[:], length)
+// pickAfter gives an attempt its next alias, after a shard has said that the last is taken.
+func (p aliasPicker) pickAfter(ctx context.Context, a *attempt, refused fsm.Claimed) error {
+	switch {
+	case refused.DisplacedTo != "":
+		a.claim.Alias = string(refused.DisplacedTo)
+		a.claim.Displaced = true
+	case a.claim.Shared && p.state.Shards.IsSharded():
+		return p.displace(ctx, a)
+	default:
+		p.pickNext(a)
+	}
+	return nil
+}
+
+// displace finds the next hash alias that seems free, and leaves a pointer to it at the first. See fsm.Displace.
+func (p aliasPicker) displace(ctx context.Context, a *attempt) error {
+	first := a.firstHashKey()
+	command := fsm.Displace{Claim: fsm.Claim{Record: a.claim.Record, Shared: true}, Keep: p.keep}
+	command.Claim.Alias = string(first)
+	if a.claim.Displaced {
+		command.From = link.Key(a.claim.Alias)
+	}
+
+	for command.To == "" {
+		p.takeNextHash(a)
+		holder, err := p.state.LinkAtLeader(link.Key(a.claim.Alias))
+		if err != nil {
+			return err
+		}
+		if holder == nil || !p.keepsOut(*holder, a.claim) {
+			command.To = link.Key(a.claim.Alias)
+		}
+	}
+
+	settled, err := usecase.SubmitFor(ctx, p.state, first, cluster.Growth, command)
+	if err != nil {
+		return err
+	}
+	a.claim.Alias = string(settled)
+	a.claim.Displaced = settled != first
+	return nil
 }

@@ -2,13 +2,16 @@ package managing
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/support/batch"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // The weights of a claim besides its record.
@@ -18,12 +21,12 @@ const (
 	userClaimWeight = 128
 )
 
-// claimSender sends claims to the state machine. An entry costs the cluster as much as some twenty links do, so it
+// claimSender sends claims to the shards of their aliases. An entry costs a shard as much as some twenty links do, so it
 // gathers the single claims of different requests into one entry.
 type claimSender struct {
 	state   *usecase.State
 	keep    link.Lifetime
-	singles *batch.Batcher[fsm.Claim, fsm.Claimed]
+	singles shard.Each[batch.Batcher[fsm.Claim, fsm.Claimed]]
 }
 
 func newClaimSender(state *usecase.State, keep link.Lifetime) *claimSender {
@@ -36,29 +39,98 @@ func newClaimSender(state *usecase.State, keep link.Lifetime) *claimSender {
 		Linger:  5 * time.Millisecond,
 	}
 	sender := &claimSender{state: state, keep: keep}
-	sender.singles = batch.New(limits, sender.submit)
+	sender.singles.Make = func(name string) *batch.Batcher[fsm.Claim, fsm.Claimed] {
+		return batch.New(limits, func(ctx context.Context, claims []fsm.Claim) ([]fsm.Claimed, error) {
+			return sender.submit(ctx, name, claims)
+		})
+	}
 	return sender
 }
 
 // sendOne sends a claim, in an entry that it may share with those of other requests.
 func (s *claimSender) sendOne(claim fsm.Claim) (fsm.Claimed, error) {
-	return s.singles.Do(claim, weighClaim(claim))
+	owner := func() string { return s.state.Shards.ShardOf(link.Key(claim.Alias)) }
+	return usecase.AtOwner(s.state, owner, usecase.WriteTimeout, func(name string) (fsm.Claimed, error) {
+		result, err := s.singles.Of(name).Do(claim, weighClaim(claim))
+		if result.Refusal == fsm.ErrNotMine {
+			return fsm.Claimed{}, fsm.ErrNotMine
+		}
+		return result, err
+	})
 }
 
 // sendAll sends claims that fit into one entry, and gives the result of each.
 func (s *claimSender) sendAll(ctx context.Context, claims []fsm.Claim) ([]fsm.Claimed, error) {
-	if len(claims) > 1 {
-		return s.submit(ctx, claims)
+	if len(claims) == 1 {
+		result, err := s.sendOne(claims[0])
+		return []fsm.Claimed{result}, err
 	}
-	result, err := s.sendOne(claims[0])
+
+	results := make([]fsm.Claimed, len(claims))
+	keyAt := func(position int) link.Key { return link.Key(claims[position].Alias) }
+	sendTo := func(name string, positions []int) (elsewhere []int, err error) {
+		ofShard, err := s.submit(ctx, name, lists.Convert(positions, func(position int) fsm.Claim { return claims[position] }))
+		if err != nil {
+			return nil, err
+		}
+		for i, result := range ofShard {
+			results[positions[i]] = result
+			if result.Refusal == fsm.ErrNotMine {
+				elsewhere = append(elsewhere, positions[i])
+			}
+		}
+		return elsewhere, nil
+	}
+	return results, usecase.Scatter(ctx, s.state, usecase.Positions(len(claims)), keyAt, sendTo)
+}
+
+// sendPaying is sendAll for the claims of one user. It pays for those that a shard can't count against the quota itself.
+func (s *claimSender) sendPaying(ctx context.Context, user link.UserID, claims []fsm.Claim) ([]fsm.Claimed, error) {
+	results, err := s.sendAll(ctx, claims)
 	if err != nil {
 		return nil, err
 	}
-	return []fsm.Claimed{result}, nil
+	isSettled := func(position int) bool { return results[position].Refusal != fsm.ErrQuotaUnpaid }
+	unpaid := slices.DeleteFunc(usecase.Positions(len(claims)), isSettled)
+
+	// A payment may come back, as when two claims turn out to share a link. It then goes to those that are still unpaid.
+	for len(unpaid) > 0 {
+		paid, err := usecase.Prepay(ctx, s.state, user, len(unpaid))
+		if err != nil {
+			return nil, err
+		}
+		if paid.Links == 0 {
+			break
+		}
+
+		again := lists.Convert(unpaid, func(position int) fsm.Claim { return claims[position] })
+		for i := range paid.Links {
+			again[i].Prepaid = true
+		}
+		answers, err := s.sendAll(ctx, again)
+		if err != nil {
+			return nil, err
+		}
+
+		var made int64
+		for i, answer := range answers {
+			results[unpaid[i]] = answer
+			if answer.PaymentUsed {
+				made++
+			}
+		}
+		usecase.Refund(ctx, s.state, paid, made)
+		unpaid = slices.DeleteFunc(unpaid, isSettled)
+	}
+
+	for _, position := range unpaid {
+		results[position].Refusal = fsm.ErrOverQuota
+	}
+	return results, nil
 }
 
-func (s *claimSender) submit(ctx context.Context, claims []fsm.Claim) ([]fsm.Claimed, error) {
-	return usecase.Submit(ctx, s.state, cluster.Growth, fsm.Create{Claims: claims, Keep: s.keep})
+func (s *claimSender) submit(ctx context.Context, name string, claims []fsm.Claim) ([]fsm.Claimed, error) {
+	return usecase.Submit(ctx, s.state, name, cluster.Growth, fsm.Create{Claims: claims, Keep: s.keep})
 }
 
 func weighClaim(claim fsm.Claim) int {

@@ -7,7 +7,6 @@ import (
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
-	"github.com/skiff/skiff/internal/node/eventlog"
 	"github.com/skiff/skiff/internal/shortener/routing"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 )
@@ -29,7 +28,6 @@ type Creator struct {
 	fields          fieldChecker
 	aliases         aliasPicker
 	claims          *claimSender
-	events          *eventlog.Log
 	defaultLifetime link.Lifetime
 }
 
@@ -38,9 +36,8 @@ func NewCreator(config Config) *Creator {
 	return &Creator{
 		state:           config.State,
 		fields:          newFieldChecker(config),
-		aliases:         aliasPicker{state: config.State, events: config.Events},
+		aliases:         aliasPicker{state: config.State, keep: config.Keep, events: config.Events},
 		claims:          newClaimSender(config.State, config.Keep),
-		events:          config.Events,
 		defaultLifetime: config.DefaultLifetime,
 	}
 }
@@ -87,17 +84,19 @@ func (c *Creator) CreateAll(
 		first.position = position
 		attempts = append(attempts, first)
 	}
-	if idempotencyKey != "" {
-		makeIdempotent(attempts, by.ID, idempotencyKey, drafts)
+	var err error
+	if idempotencyKey == "" {
+		err = c.claimAll(ctx, by, attempts, outcomes)
+	} else {
+		err = c.claimOnce(ctx, by, newRequestID(by.ID, idempotencyKey, drafts), attempts, outcomes)
 	}
-
-	if err := c.claimAll(ctx, by, attempts, outcomes); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return outcomes, nil
 }
 
-// firstAttempt checks a draft, and makes the claim for its first alias.
+// firstAttempt checks a draft, and makes its claim. An alias that has to be derived is left out.
 func (c *Creator) firstAttempt(ctx context.Context, by usecase.Caller, draft Draft) (*attempt, error) {
 	if err := draft.check(); err != nil {
 		return nil, err
@@ -129,27 +128,29 @@ func (c *Creator) firstAttempt(ctx context.Context, by usecase.Caller, draft Dra
 		return nil, err
 	}
 
-	first := &attempt{domain: onDomain, claim: fsm.Claim{
+	return &attempt{domain: onDomain, claim: fsm.Claim{
 		Record: frozen.FromRecord(record),
 		Shared: record.Strategy == link.Hash && record.IsOrdinary(),
 		By:     new(by.Credential),
-	}}
-	if !first.hasCustomAlias() {
-		c.aliases.pickNext(first)
-	}
-	return first, nil
+	}}, nil
 }
 
 // claimAll sends the attempts, in as many entries as they need, and fills in the outcome of each. An attempt whose
 // derived alias is taken goes to the end of the queue with another one.
 func (c *Creator) claimAll(ctx context.Context, by usecase.Caller, queue []*attempt, outcomes []Outcome) error {
+	for _, first := range queue {
+		if !first.hasCustomAlias() {
+			c.aliases.pickNext(first)
+		}
+	}
+
 	describer := usecase.NewDescriber(c.state, by)
 	for len(queue) > 0 {
 		count := usecase.CountForEntry(queue, weighAttempt)
 		sent := queue[:count]
 		queue = queue[count:]
 
-		results, err := c.claims.sendAll(ctx, claimsOf(sent))
+		results, err := c.claims.sendPaying(ctx, by.ID, claimsOf(sent))
 		if err != nil {
 			return err
 		}
@@ -158,13 +159,15 @@ func (c *Creator) claimAll(ctx context.Context, by usecase.Caller, queue []*atte
 			outcome := &outcomes[tried.position]
 			switch {
 			case result.Refusal == 0:
-				record := result.Link.ToRecord()
-				record.URL = tried.claim.URL // The result leaves it out, as it may be long.
-				outcome.Link, outcome.Err = describer.Describe(record)
+				*outcome = tried.outcomeWith(*result.Link, describer)
 			case result.Refusal == fsm.ErrIdempotencyKeyReused:
-				return usecase.FieldError{Field: "Idempotency-Key", Err: result.Refusal}
+				return errKeyReused
+			case result.Refusal == fsm.ErrKeyNotBound:
+				return result.Refusal
 			case result.Refusal == fsm.ErrAliasTaken && !tried.hasCustomAlias():
-				c.aliases.pickNext(tried)
+				if err := c.aliases.pickAfter(ctx, tried, result); err != nil {
+					return err
+				}
 				queue = append(queue, tried)
 			case result.Refusal == fsm.ErrAliasTaken && tried.domain.LooseAliases:
 				outcome.Err = errTakenLoosely
@@ -174,6 +177,14 @@ func (c *Creator) claimAll(ctx context.Context, by usecase.Caller, queue []*atte
 		}
 	}
 	return nil
+}
+
+// outcomeWith takes the link that the attempt has got. That lacks the URL, which may be long and is the attempt's own.
+func (a *attempt) outcomeWith(made frozen.Record, describer usecase.Describer) Outcome {
+	record := made.ToRecord()
+	record.URL = a.claim.URL
+	detail, err := describer.Describe(record)
+	return Outcome{Link: detail, Err: err}
 }
 
 func checkPasswordCount(drafts []Draft) error {
@@ -190,25 +201,12 @@ func checkPasswordCount(drafts []Draft) error {
 	return nil
 }
 
-// makeIdempotent marks each claim as a part of the request that has these drafts and this idempotency key.
-func makeIdempotent(attempts []*attempt, user link.UserID, idempotencyKey string, drafts []Draft) {
-	id := usecase.IdempotencyID(user, idempotencyKey)
-	digest := digestOf(idempotencyKey, drafts)
-	for _, a := range attempts {
-		idempotency := &fsm.Idempotency{ID: id, Digest: digest}
-		if len(drafts) > 1 {
-			idempotency.Part = uint16(a.position + 1)
-		}
-		a.claim.Receipt = idempotency
-	}
-}
-
 // blameForRefusal names the field that made the state machine refuse a claim, if one did.
 func blameForRefusal(refusal fsm.Refusal) error {
 	switch refusal {
 	case fsm.ErrAliasTaken, fsm.ErrPathTaken:
 		return usecase.FieldError{Field: "custom_alias", Err: refusal}
-	case fsm.ErrNoDomain:
+	case fsm.ErrNoDomain, fsm.ErrDomainClosed:
 		return usecase.FieldError{Field: "domain", Err: refusal}
 	case fsm.ErrForbidden, fsm.ErrNoUser:
 		return usecase.FieldError{Field: "owner", Err: refusal}

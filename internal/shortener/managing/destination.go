@@ -78,7 +78,7 @@ func (r *Reader) checkPathIsOwn(l link.Link, onDomain *domain.Domain, rest strin
 	if rest == "" {
 		return nil
 	}
-	match, err := r.state.Machine.Find(fsm.PathRequest{Host: onDomain.Host, Path: l.Alias + "/" + rest, Now: at})
+	match, err := r.state.FindHeld(fsm.PathRequest{Host: onDomain.Host, Path: l.Alias + "/" + rest, Now: at})
 	if err != nil {
 		return fmt.Errorf("read link: %w", err)
 	}

@@ -3,14 +3,15 @@ package managing
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/routing"
 	"github.com/skiff/skiff/internal/shortener/usecase"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // Editor changes and deletes links. Once one of its methods returns, no ready node serves what was there before.
@@ -44,7 +45,7 @@ func (e *Editor) Edit(ctx context.Context, by usecase.Caller, ref usecase.Ref, f
 	}
 
 	command := fsm.Edit{By: by.Credential, Alias: string(key), Change: frozen.FromChange(change), Keep: e.keep}
-	edited, err := usecase.Submit(ctx, e.state, cluster.Edit, command)
+	edited, err := usecase.SubmitFor(ctx, e.state, key, cluster.Edit, command)
 	if err != nil {
 		return usecase.Detail{}, usecase.BlameIf("owner", err, fsm.ErrNoUser)
 	}
@@ -52,17 +53,18 @@ func (e *Editor) Edit(ctx context.Context, by usecase.Caller, ref usecase.Ref, f
 }
 
 // checkStart refuses a change after which a link would never be live. It only guards against a slip, so it goes by what
-// this node holds. A link that is missing here, or is somebody else's, is left for the state machine to refuse.
+// a replica holds. A link that is missing there, or is somebody else's, is left for the state machine to refuse.
 func (e *Editor) checkStart(by usecase.Caller, key link.Key, change link.Change) error {
 	if change.StartsAt == nil && change.ExpiresAt == nil {
 		return nil
 	}
-	before, found, err := e.state.Replica.Record(key)
+	found, err := e.state.Links.Link(key, reading.AsHeld)
 	if err != nil {
-		return fmt.Errorf("read link: %w", err)
+		return err
 	}
-	if !found || !by.Manages(before.Owner) {
-		before = link.Record{Link: link.Link{ExpiresAt: link.Never}}
+	before := link.Record{Link: link.Link{ExpiresAt: link.Never}}
+	if found.Record != nil && by.Manages(found.Record.Owner) {
+		before = *found.Record
 	}
 	after := before.With(change)
 	return routing.CheckStart(after.Routing().StartsAt, after.ExpiresAt)
@@ -70,29 +72,41 @@ func (e *Editor) checkStart(by usecase.Caller, key link.Key, change link.Change)
 
 // Delete removes links with their statistics. For each it gives nil, or the reason why that one was refused.
 func (e *Editor) Delete(ctx context.Context, by usecase.Caller, refs ...usecase.Ref) ([]error, error) {
-	remaining := make([]string, len(refs))
+	keys := make([]link.Key, len(refs))
 	for i, ref := range refs {
 		key, err := usecase.KeyOf(e.state, ref)
 		// An alias that no link could have is sent as an empty one. So it is not found, and still has its result.
 		if err != nil && !errors.Is(err, usecase.ErrNotFound) {
 			return nil, err
 		}
-		remaining[i] = string(key)
+		keys[i] = key
 	}
 
-	var refusals []error
-	for len(remaining) > 0 {
-		count := usecase.CountForEntry(remaining, usecase.WeighText)
-		command := fsm.Delete{By: by.Credential, Aliases: remaining[:count]}
-		remaining = remaining[count:]
+	refusals := make([]error, len(keys))
+	keyAt := func(position int) link.Key { return keys[position] }
+	weigh := func(position int) int { return usecase.WeighText(string(keys[position])) }
+	deleteIn := func(shard string, remaining []int) (elsewhere []int, err error) {
+		for len(remaining) > 0 {
+			sent := remaining[:usecase.CountForEntry(remaining, weigh)]
+			remaining = remaining[len(sent):]
 
-		results, err := usecase.Submit(ctx, e.state, cluster.Edit, command)
-		if err != nil {
-			return nil, err
+			aliases := lists.Convert(sent, func(position int) string { return string(keys[position]) })
+			results, err := usecase.Submit(ctx, e.state, shard, cluster.Edit, fsm.Delete{By: by.Credential, Aliases: aliases})
+			if err != nil {
+				return nil, err
+			}
+			for i, refusal := range results {
+				refusals[sent[i]] = refusal.Err()
+				if refusal == fsm.ErrNotMine {
+					elsewhere = append(elsewhere, sent[i])
+				}
+			}
 		}
-		for _, refusal := range results {
-			refusals = append(refusals, refusal.Err())
-		}
+		return elsewhere, nil
+	}
+
+	if err := usecase.Scatter(ctx, e.state, usecase.Positions(len(keys)), keyAt, deleteIn); err != nil {
+		return nil, err
 	}
 	return refusals, nil
 }

@@ -3,7 +3,6 @@ package managing
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/link/search"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/store"
 )
@@ -47,8 +47,10 @@ func (r *Reader) List(ctx context.Context, by usecase.Caller, query Query) (Page
 		return Page{}, err
 	}
 	limit := cmp.Or(query.Limit, usecase.DefaultPageSize)
+	freshness := reading.AsHeld
 	if query.Cursor == "" {
 		r.state.CatchUpIfPossible()
+		freshness = r.state.FreshnessAfterCatchUp()
 	}
 
 	onDomain, err := r.domainOf(query)
@@ -69,9 +71,9 @@ func (r *Reader) List(ctx context.Context, by usecase.Caller, query Query) (Page
 	if err != nil {
 		return Page{}, err
 	}
-	page, err := r.state.Replica.List(ctx, filter, cursor.bookmark, limit)
+	page, err := r.state.Links.List(ctx, filter, cursor.bookmark, limit, freshness)
 	if err != nil {
-		return Page{}, fmt.Errorf("list links: %w", err)
+		return Page{}, err
 	}
 
 	// Whoever searches for a whole alias should not have to page through millions of newer links. So a first page that
@@ -127,12 +129,13 @@ func (r *Reader) linkWithShortURL(by usecase.Caller, query Query, onDomain *doma
 
 // listedLink finds a link, if the caller may see it and it has the tag. The tag may be empty.
 func (r *Reader) listedLink(by usecase.Caller, key link.Key, tag string) (link.Record, bool, error) {
-	record, found, err := r.state.Replica.Record(key)
-	if err != nil {
-		return link.Record{}, false, fmt.Errorf("read link: %w", err)
+	found, err := r.state.Links.Link(key, r.state.FreshnessAfterCatchUp())
+	if err != nil || found.Record == nil {
+		return link.Record{}, false, err
 	}
+	record := *found.Record
 	hasTag := tag == "" || search.HasTag(record, tag)
-	return record, found && hasTag && r.mayShow(by, record.Link), nil
+	return record, hasTag && r.mayShow(by, record.Link), nil
 }
 
 // domainOf gives the domain that a query picks, or nil if it is for all.

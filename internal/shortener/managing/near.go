@@ -44,9 +44,9 @@ func (r *Reader) Near(ctx context.Context, by usecase.Caller, missing usecase.Re
 	if err := heavy.Await(ctx); err != nil {
 		return nil, err
 	}
-	neighbours, err := r.state.Replica.KeysAround(key, keysEachSide)
+	neighbours, err := r.state.Links.KeysAround(ctx, key, keysEachSide)
 	if err != nil {
-		return nil, fmt.Errorf("read aliases: %w", err)
+		return nil, err
 	}
 
 	var records []link.Record

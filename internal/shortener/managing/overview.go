@@ -2,8 +2,9 @@ package managing
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/store"
 )
@@ -25,20 +26,19 @@ type Overview struct {
 // Overview sums up the caller's links. It reads only stored totals and the ends of indexes, so it is fast however many
 // links there are.
 func (r *Reader) Overview(ctx context.Context, by usecase.Caller) (Overview, error) {
-	r.state.CatchUpIfPossible()
 	overview, err := r.totals(by)
 	if err != nil {
 		return Overview{}, err
 	}
 
 	owner := by.OwnerFilter()
-	mostVisited, err := r.state.Replica.MostVisited(owner, overviewLinks)
+	mostVisited, err := r.state.Links.MostVisited(ctx, owner, overviewLinks)
 	if err != nil {
-		return Overview{}, fmt.Errorf("list most visited links: %w", err)
+		return Overview{}, err
 	}
-	newest, err := r.state.Replica.List(ctx, store.Filter{Owner: owner}, store.Bookmark{}, overviewLinks)
+	newest, err := r.state.Links.List(ctx, store.Filter{Owner: owner}, store.Bookmark{}, overviewLinks, reading.AsHeld)
 	if err != nil {
-		return Overview{}, fmt.Errorf("list newest links: %w", err)
+		return Overview{}, err
 	}
 
 	describer := usecase.NewDescriber(r.state, by)
@@ -55,19 +55,16 @@ func (r *Reader) Overview(ctx context.Context, by usecase.Caller) (Overview, err
 
 // totals gives an overview without its lists.
 func (r *Reader) totals(by usecase.Caller) (Overview, error) {
-	// The caller's own copy of these numbers was read before the node caught up.
-	user, _, err := r.state.Replica.User(by.ID)
+	// This also has each shard catch up, for the lists that follow.
+	totals, err := r.state.Links.TotalsOfUsers([]link.UserID{by.ID}, reading.IfPossible)
 	if err != nil {
-		return Overview{}, fmt.Errorf("read user: %w", err)
-	}
-	madeToday := user.MadeToday(r.state.Now())
-	if !by.ManagesAll() {
-		return Overview{Links: user.Links, Visits: user.Visits, MadeToday: madeToday}, nil
+		return Overview{}, err
 	}
 
-	all, err := r.state.Replica.State()
-	if err != nil {
-		return Overview{}, fmt.Errorf("read totals: %w", err)
+	own := totals.Users[by.ID]
+	shown := own
+	if by.ManagesAll() {
+		shown = totals.All
 	}
-	return Overview{Links: all.Links, Visits: all.Visits, MadeToday: madeToday}, nil
+	return Overview{Links: shown.Links, Visits: shown.Visits, MadeToday: own.MadeToday}, nil
 }

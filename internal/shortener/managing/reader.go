@@ -3,13 +3,15 @@ package managing
 import (
 	"fmt"
 
+	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 )
 
 // Reader shows links to those who manage them, and to every user where a domain shares its links.
 //
-// It reads this node's replica, after catching up with the leader. Without a quorum it shows what the node holds.
+// It reads a replica of each shard, after that has caught up with its leader. Without a quorum it shows what that holds.
 type Reader struct {
 	state   *usecase.State
 	targets *usecase.Targets
@@ -23,27 +25,36 @@ func NewReader(config Config) *Reader {
 
 // Get shows a link, even after it has expired.
 func (r *Reader) Get(by usecase.Caller, ref usecase.Ref) (usecase.Detail, error) {
-	// A node that can't catch up still shows a link that it holds. But it can't be sure that another does not exist.
-	catchUpErr := r.state.CatchUp()
+	detail, _, err := r.read(by, ref, r.state.Links.Link)
+	return detail, err
+}
 
+var errUnconfirmed = fmt.Errorf("%w, so nobody can say that the link does not exist", cluster.ErrNoQuorum)
+
+func (r *Reader) read(
+	by usecase.Caller, ref usecase.Ref, find func(link.Key, reading.Freshness) (reading.Found, error),
+) (usecase.Detail, reading.Found, error) {
 	key, err := usecase.KeyOf(r.state, ref)
 	if err != nil {
-		return usecase.Detail{}, err
+		return usecase.Detail{}, reading.Found{}, err
 	}
-	record, found, err := r.state.Replica.Record(key)
+	found, err := find(key, reading.IfPossible)
 	if err != nil {
-		return usecase.Detail{}, fmt.Errorf("read link: %w", err)
+		return usecase.Detail{}, reading.Found{}, err
 	}
-	if !found || !record.HoldsAliasAt(r.state.Now()) {
-		if catchUpErr != nil {
-			return usecase.Detail{}, catchUpErr
+
+	// A node that can't catch up still shows a link that it holds. But it can't be sure that another does not exist.
+	if found.Record == nil || !found.Record.HoldsAliasAt(r.state.Now()) {
+		if !found.IsConfirmed {
+			return usecase.Detail{}, reading.Found{}, errUnconfirmed
 		}
-		return usecase.Detail{}, usecase.ErrNotFound
+		return usecase.Detail{}, reading.Found{}, usecase.ErrNotFound
 	}
-	if !r.mayShow(by, record.Link) {
-		return usecase.Detail{}, usecase.ErrForbidden
+	if !r.mayShow(by, found.Record.Link) {
+		return usecase.Detail{}, reading.Found{}, usecase.ErrForbidden
 	}
-	return usecase.NewDescriber(r.state, by).Describe(record)
+	detail, err := usecase.NewDescriber(r.state, by).Describe(*found.Record)
+	return detail, found, err
 }
 
 func (r *Reader) mayShow(by usecase.Caller, l link.Link) bool {

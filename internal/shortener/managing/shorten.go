@@ -1,7 +1,10 @@
 package managing
 
 import (
+	"context"
+
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
 )
 
@@ -11,28 +14,25 @@ func (c *Creator) Shorten(url string) (string, error) {
 	if err := link.CheckURL(url); err != nil {
 		return "", err
 	}
-	claim := fsm.Claim{Shared: true}
-	claim.URL = url
-	claim.ExpiresAt = c.DefaultExpiry()
+	tried := attempt{claim: fsm.Claim{Shared: true}, domain: &defaultDomain}
+	tried.claim.URL = url
+	tried.claim.ExpiresAt = c.DefaultExpiry()
+	c.aliases.pickNext(&tried)
 
 	// Collisions are rare, so each may cost a trip of its own.
-	for collisions := 0; ; collisions++ {
-		claim.Alias = link.HashAlias(url, collisions)
-		if collisions > 0 {
-			markDisplaced(c.state, &claim, link.Key(link.HashAlias(url, 0)))
-		}
-		c.events.HashGenerated(claim.Alias, url)
-
-		result, err := c.claims.sendOne(claim)
+	for {
+		result, err := c.claims.sendOne(tried.claim)
 		if err != nil {
 			return "", err
 		}
-		if result.Refusal == fsm.ErrAliasTaken {
-			continue
+		if result.Refusal != fsm.ErrAliasTaken {
+			return result.Alias, result.Refusal.Err()
 		}
-		if err := result.Refusal.Err(); err != nil {
+		if err := c.aliases.pickAfter(context.Background(), &tried, result); err != nil {
 			return "", err
 		}
-		return result.Alias, nil
 	}
 }
+
+// defaultDomain lacks the settings, none of which the plain port goes by.
+var defaultDomain domain.Domain

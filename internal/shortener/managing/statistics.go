@@ -1,8 +1,6 @@
 package managing
 
 import (
-	"fmt"
-
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/visits/stats"
 )
@@ -18,17 +16,15 @@ type Statistics struct {
 
 // Statistics shows a link's visits.
 func (r *Reader) Statistics(by usecase.Caller, ref usecase.Ref) (Statistics, error) {
-	detail, err := r.Get(by, ref)
+	detail, found, err := r.read(by, ref, r.state.Links.LinkWithVisits)
 	if err != nil {
 		return Statistics{}, err
 	}
-	summary, days, err := r.state.Replica.Visits(detail.Key())
-	if err != nil {
-		return Statistics{}, fmt.Errorf("read visits: %w", err)
-	}
+
 	// Visits may have been added since the link was read, and the total has to match the breakdowns.
+	summary := found.Visits
 	detail.Visits = summary.Visits
-	return Statistics{Link: detail, Bots: summary.Bots, Days: days, Sources: rankSources(summary)}, nil
+	return Statistics{Link: detail, Bots: summary.Bots, Days: found.Days, Sources: rankSources(summary)}, nil
 }
 
 // rankSources orders each breakdown, and gives a name to the visits whose source is not known.

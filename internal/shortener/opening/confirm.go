@@ -52,7 +52,7 @@ func (o *Opener) confirm(request fsm.PathRequest) (domain.Match, error) {
 			}
 			return answer.match, answer.err
 		case <-patience:
-			held, err := o.state.Machine.Find(request)
+			held, err := o.state.FindHeld(request)
 			if err == nil && held.LeadsSomewhere(request.Now) {
 				return held, nil
 			}
@@ -69,10 +69,10 @@ type leaderAnswer struct {
 	err   error
 }
 
-// findAlone goes by what this node holds. It denies only a link that has just that path, and has ended. Any other may
+// findAlone goes by what this node holds, or one of the link's shard if that is another. It denies only a link that has just that path, and has ended. Any other may
 // be hidden by a new link, or have been started early.
 func (o *Opener) findAlone(request fsm.PathRequest, noQuorum error) (domain.Match, error) {
-	held, err := o.state.Machine.Find(request)
+	held, err := o.state.FindHeld(request)
 	if err != nil || held.Link == nil {
 		return domain.Match{}, noQuorum
 	}
@@ -91,7 +91,7 @@ func (o *Opener) findAtLeader(request fsm.PathRequest) (domain.Match, error) {
 
 	// The leader may be of the first release, which only looks up one alias. That settles the usual case, a new link.
 	if alias := link.StoredAlias(request.Path); link.CheckAlias(alias) == nil {
-		exact, err := o.state.LinkAtLeader(alias)
+		exact, err := o.state.LinkAtLeader(link.Key(alias))
 		if err != nil {
 			return domain.Match{}, err
 		}
@@ -102,6 +102,9 @@ func (o *Opener) findAtLeader(request fsm.PathRequest) (domain.Match, error) {
 	// The version may have risen without this node's knowledge, and a domain been added. Catching up settles that too.
 	if err := o.state.CatchUp(); err != nil {
 		return domain.Match{}, err
+	}
+	if o.state.HasVersion(fsm.DomainsVersion) {
+		return o.state.FindAtLeader(request)
 	}
 	return o.state.Machine.Find(request)
 }

@@ -75,7 +75,7 @@ func (g guard) unlock(ctx context.Context, locked link.Link, visit Visit, proof 
 		}
 
 		command := g.useCommand(locked)
-		used, err := usecase.Submit(ctx, g.state, cluster.Upkeep, command)
+		used, err := usecase.SubmitFor(ctx, g.state, locked.Key(), cluster.Upkeep, command)
 		if err != nil {
 			return link.Link{}, err
 		}

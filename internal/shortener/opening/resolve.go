@@ -27,7 +27,7 @@ func (o *Opener) Resolve(alias string) (link.Link, error) {
 			return local, nil
 		}
 
-		confirmed, err := o.state.LinkAtLeader(spelling)
+		confirmed, err := o.state.LinkAtLeader(link.Key(spelling))
 		if errors.Is(err, cluster.ErrNoQuorum) {
 			return o.resolveAlone(spellings[i:], err)
 		}

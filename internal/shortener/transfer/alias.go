@@ -1,13 +1,15 @@
 package transfer
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/usecase"
-	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // derivedAliasLength does not follow a domain's setting. If it did, changing that would make the next import of the same
@@ -19,23 +21,32 @@ const derivedAliasLength = 8
 // The same owner and URL get the same alias each time, so importing a file again makes no second link. That must hold
 // across upgrades too, so the derivation never changes.
 type aliasDeriver struct {
-	replica store.Reader
+	state *usecase.State
 	// key is a secret of the cluster, which keeps the aliases from being guessed.
 	key string
 }
 
-// derive passes over any alias that a link to another URL holds on the same domain.
-func (d aliasDeriver) derive(l link.Link) (string, error) {
-	for attempt := 0; ; attempt++ {
-		alias := d.candidate(l.Owner, l.URL, attempt)
-		holder, held, err := d.replica.Link(link.KeyOf(l.Domain, alias))
+// settle takes rows that have their first candidate. It moves each on from any alias that a link to another URL holds on
+// the same domain.
+func (d aliasDeriver) settle(ctx context.Context, rows []*fsm.Row) error {
+	for attempt := 1; len(rows) > 0; attempt++ {
+		holders, err := d.state.LinksUnder(ctx, lists.Convert(rows, (*fsm.Row).Key))
 		if err != nil {
-			return "", fmt.Errorf("read link: %w", err)
+			return err
 		}
-		if !held || holder.URL == l.URL {
-			return alias, nil
+
+		var displaced []*fsm.Row
+		for i, row := range rows {
+			if holders[i] == nil || holders[i].URL == row.URL {
+				continue
+			}
+			onDomain, _ := row.Key().Split()
+			row.Alias = string(link.KeyOf(onDomain, d.candidate(row.Owner, row.URL, attempt)))
+			displaced = append(displaced, row)
 		}
+		rows = displaced
 	}
+	return nil
 }
 
 func (d aliasDeriver) candidate(owner link.UserID, url string, attempt int) string {

@@ -2,17 +2,17 @@ package transfer
 
 import (
 	"context"
-	"fmt"
 	"iter"
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/routing"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/store"
 )
 
-// exportPageSize is how many links an export holds in memory at a time.
+// exportPageSize is how many links of each shard an export holds in memory at a time.
 const exportPageSize = 250
 
 // Exporter gives links in the form that an Importer takes.
@@ -36,6 +36,10 @@ func (e *Exporter) Export(
 		return nil, err
 	}
 	if err := e.state.CatchUp(); err != nil {
+		return nil, err
+	}
+	// A shard that is down is then known before the answer has begun.
+	if _, err := e.state.Links.TotalsOfUsers(nil, reading.Confirmed); err != nil {
 		return nil, err
 	}
 
@@ -86,9 +90,9 @@ func (e *Exporter) filterFor(by usecase.Caller, ownerName string) (store.Filter,
 func (e *Exporter) readPage(
 	ctx context.Context, describer usecase.Describer, filter store.Filter, from store.Bookmark,
 ) ([]usecase.Detail, *store.Bookmark, error) {
-	page, err := e.state.Replica.List(ctx, filter, from, exportPageSize)
+	page, err := e.state.Links.NextOfAll(ctx, filter.Owner, from, exportPageSize)
 	if err != nil {
-		return nil, nil, fmt.Errorf("list links: %w", err)
+		return nil, nil, err
 	}
 	details, err := describer.DescribeAll(page.Links)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 
 	"github.com/skiff/skiff/client"
-	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account/password"
 	"github.com/skiff/skiff/internal/link"
@@ -18,10 +17,8 @@ import (
 
 // ImportConfig is what an Importer works with.
 type ImportConfig struct {
-	State    *usecase.State
-	Versions usecase.Versions
-	// Try gives the result that an entry would have on this node's replica, and changes nothing.
-	Try       func(entry []byte) ([]byte, error)
+	State     *usecase.State
+	Versions  usecase.Versions
 	Targets   *usecase.Targets
 	Passwords *password.Hasher
 	// Keep is how long a link that has an owner is kept after it expires.
@@ -32,7 +29,6 @@ type ImportConfig struct {
 type Importer struct {
 	state     *usecase.State
 	versions  usecase.Versions
-	try       func(entry []byte) ([]byte, error)
 	targets   *usecase.Targets
 	passwords *password.Hasher
 	keep      link.Lifetime
@@ -43,7 +39,6 @@ func NewImporter(config ImportConfig) *Importer {
 	return &Importer{
 		state:     config.State,
 		versions:  config.Versions,
-		try:       config.Try,
 		targets:   config.Targets,
 		passwords: config.Passwords,
 		keep:      config.Keep,
@@ -63,7 +58,7 @@ func (im *Importer) Import(
 	if err != nil {
 		return client.ImportResult{}, usecase.FieldError{Field: "tag", Err: err}
 	}
-	checked, err := reader.readAll(request.Links)
+	checked, err := reader.readAll(ctx, request.Links)
 	if err != nil {
 		return client.ImportResult{}, err
 	}
@@ -88,9 +83,9 @@ func (im *Importer) Import(
 
 	var outcomes []fsm.Outcome
 	if request.DryRun {
-		outcomes, err = im.dryRun(by, command, request.MadeBefore)
+		outcomes, err = im.dryRun(ctx, by, command, request.MadeBefore)
 	} else {
-		outcomes, err = im.submit(ctx, command)
+		outcomes, err = im.submit(ctx, by, command)
 	}
 	if err != nil {
 		return client.ImportResult{}, err
@@ -148,72 +143,6 @@ func (im *Importer) keepRenewals(by usecase.Caller, command fsm.Import) (bool, e
 	return false, nil
 }
 
-// submit runs an import, in as many entries as its rows need, and gives the outcome of each row.
-func (im *Importer) submit(ctx context.Context, command fsm.Import) ([]fsm.Outcome, error) {
-	var outcomes []fsm.Outcome
-	remaining := command.Rows
-	for len(remaining) > 0 {
-		count := usecase.CountForEntry(remaining, weighRow)
-		command.Rows = remaining[:count]
-		remaining = remaining[count:]
-
-		ofEntry, err := usecase.Submit(ctx, im.state, cluster.Bulk, command)
-		if err != nil {
-			return nil, err
-		}
-		outcomes = append(outcomes, ofEntry...)
-	}
-
-	// An update is an edit, so it must have reached every ready node when it returns. Bulk entries don't wait for that.
-	// This empty edit does, and a node that has applied it has applied all before it.
-	if command.Update && len(outcomes) > 0 {
-		if _, err := usecase.Submit(ctx, im.state, cluster.Edit, fsm.Delete{}); err != nil {
-			return nil, err
-		}
-	}
-	return outcomes, nil
-}
-
-// dryRun gives the outcomes that an import would have, and stores nothing. MadeBefore is how many links the earlier
-// requests of the same dry run would have made.
-func (im *Importer) dryRun(by usecase.Caller, command fsm.Import, madeBefore int64) ([]fsm.Outcome, error) {
-	entry, err := fsm.Encode(fsm.Request{}, im.state.Now(), command)
-	if err != nil {
-		return nil, err
-	}
-	if err := im.state.CatchUp(); err != nil {
-		return nil, err
-	}
-	result, err := im.try(entry)
-	if err != nil {
-		return nil, err
-	}
-	outcomes, err := fsm.DecodeResult[[]fsm.Outcome](result)
-	if err != nil {
-		return nil, err
-	}
-
-	// The replica knows nothing of the quota that the earlier requests would have used.
-	if !by.IsAdmin() {
-		quotaLeft := by.Quota - by.MadeToday(im.state.Now()) - max(0, madeBefore)
-		limitToQuota(outcomes, quotaLeft)
-	}
-	return outcomes, nil
-}
-
-// limitToQuota marks the new links that come after the quota has run out.
-func limitToQuota(outcomes []fsm.Outcome, quotaLeft int64) {
-	for i, outcome := range outcomes {
-		if outcome != fsm.Imported {
-			continue
-		}
-		quotaLeft--
-		if quotaLeft < 0 {
-			outcomes[i] = fsm.OverQuota
-		}
-	}
-}
-
 // storedTag checks the tag that an import adds to its links. It gives "" if there is none.
 func storedTag(tag string) (string, error) {
 	tags, err := link.StoredTags([]string{tag})
@@ -224,10 +153,6 @@ func storedTag(tag string) (string, error) {
 		return "", nil
 	}
 	return tags[0], nil
-}
-
-func weighRow(row fsm.Row) int {
-	return usecase.WeighRecord(row.ToRecord())
 }
 
 // addOutcome tells in a result what became of the link at that position of the request.

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -74,7 +75,7 @@ func newRowReader(
 		owners:   owners,
 		domains:  state.Machine.Domains(),
 		users:    userCache{replica: state.Replica, ids: map[string]link.UserID{}},
-		aliases:  aliasDeriver{replica: state.Replica, key: aliasKey},
+		aliases:  aliasDeriver{state: state, key: aliasKey},
 	}, nil
 }
 
@@ -88,7 +89,7 @@ func needsLookup(given client.ImportLink) bool {
 }
 
 // readAll makes a row of each valid link, and notes why the others are not.
-func (r *rowReader) readAll(links []client.ImportLink) (checkedLinks, error) {
+func (r *rowReader) readAll(ctx context.Context, links []client.ImportLink) (checkedLinks, error) {
 	checked := checkedLinks{
 		rows:      make([]fsm.Row, 0, len(links)),
 		positions: make([]int, 0, len(links)),
@@ -113,11 +114,30 @@ func (r *rowReader) readAll(links []client.ImportLink) (checkedLinks, error) {
 		row := fsm.Row{Record: frozen.FromRecord(record), Repeat: given.Repeat, NamesOwner: owner.isNamed}
 		checked.rows = append(checked.rows, row)
 		checked.positions = append(checked.positions, position)
-		if checked.aliases != nil {
-			checked.aliases[position] = record.Alias
+	}
+
+	if checked.aliases == nil {
+		return checked, nil
+	}
+	return checked, r.settleAliases(ctx, links, &checked)
+}
+
+// settleAliases gives the links that came without an alias their final one, and fills in those of all links.
+func (r *rowReader) settleAliases(ctx context.Context, links []client.ImportLink, checked *checkedLinks) error {
+	var derived []*fsm.Row
+	for i, position := range checked.positions {
+		if lacksAlias(links[position]) {
+			derived = append(derived, &checked.rows[i])
 		}
 	}
-	return checked, nil
+	if err := r.aliases.settle(ctx, derived); err != nil {
+		return err
+	}
+
+	for i, position := range checked.positions {
+		_, checked.aliases[position] = checked.rows[i].Key().Split()
+	}
+	return nil
 }
 
 // read checks one link, and gives it as it is to be stored.
@@ -147,10 +167,7 @@ func (r *rowReader) read(given client.ImportLink, owner link.UserID) (link.Recor
 		// A derived alias looks like a random one, whatever the link says of its strategy.
 		record.Strategy = link.Random
 		record.Salt = ""
-		record.Alias, err = r.aliases.derive(record.Link)
-		if err != nil {
-			return link.Record{}, err
-		}
+		record.Alias = r.aliases.candidate(record.Owner, record.URL, 0)
 	}
 	if err := link.CheckAlias(record.Alias); err != nil {
 		return link.Record{}, err

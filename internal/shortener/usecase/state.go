@@ -8,18 +8,33 @@ import (
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard"
+	"github.com/skiff/skiff/internal/shard/reading"
+	"github.com/skiff/skiff/internal/shard/slot"
 	"github.com/skiff/skiff/internal/store"
-	"github.com/skiff/skiff/internal/support/batch"
 )
 
 // ConfirmTimeout is how long a read waits for the leader. It is short enough for a balancer to try another node.
 const ConfirmTimeout = 2 * time.Second
 
-// Log is the replicated log.
-type Log interface {
-	Propose(ctx context.Context, class cluster.Class, entry []byte) ([]byte, error)
-	Query(ctx context.Context, questions []byte) ([]byte, error)
-	CatchUp(ctx context.Context) error
+// Shards is the way to the replicated log of each shard. Until a cluster adds one, there is only main. Package shard
+// describes the methods.
+type Shards interface {
+	IsSharded() bool
+	IsOwn(shard string) bool
+	IsRetired() bool
+	Names() []string
+	ShardOf(key link.Key) string
+	ShardOfSlot(s slot.Slot) string
+	Reroute(ctx context.Context, refusedBy string) error
+
+	Propose(ctx context.Context, shard string, class cluster.Class, entry []byte) ([]byte, error)
+	Query(ctx context.Context, shard string, questions []byte) ([]byte, error)
+	QueryUnconfirmed(shard string, questions []byte) ([]byte, error)
+
+	CatchUpWithCatalogue() error
+	SpreadCatalogue(ctx context.Context) error
+	OfferCatalogue(ctx context.Context)
 }
 
 // Machine is this node's state machine. It may lag behind the leader's.
@@ -37,57 +52,43 @@ type Versions interface {
 
 // StateConfig is what a State works with.
 type StateConfig struct {
-	Log      Log
+	Shards   Shards
+	Links    *reading.Reader
 	Replica  store.Reader
 	Machine  Machine
 	Versions Versions
 	Clock    func() time.Time
 }
 
-// State is one node's way to the replicated state. Submit writes to it, and Replica and Machine read it.
+// State is one node's way to the replicated state. The functions of submit.go write to it.
 type State struct {
-	// Replica is this node's database. It may lag behind the leader's.
+	Shards Shards
+	// Links reads links and their totals, from whichever shards hold them.
+	Links *reading.Reader
+	// Replica and Machine are this node's own, and may lag behind the leader's. They have the whole catalogue, which is the
+	// users, keys and domains. Of the links they only have one shard's.
 	Replica store.Reader
 	Machine Machine
 
-	log      Log
 	versions Versions
 	clock    func() time.Time
-	sessions clientSessions
-	// Requests that need the leader at the same time share one trip.
-	lookups  *batch.Batcher[string, *link.Link]
-	finds    *batch.Batcher[fsm.PathRequest, domain.Match]
-	catchUps *batch.Batcher[struct{}, struct{}]
+	sessions shard.Each[clientSessions]
+	askers   shard.Each[asker]
 }
 
-// NewState returns the way to the state that the log replicates.
+// NewState returns the way to the state that the logs replicate.
 func NewState(config StateConfig) *State {
-	log := config.Log
-	lookUpAll := func(ctx context.Context, aliases []string) ([]*link.Link, error) {
-		send := func(question []byte) ([]byte, error) { return log.Query(ctx, question) }
-		return fsm.Ask(aliases, send)
-	}
-	findAll := func(ctx context.Context, requests []fsm.PathRequest) ([]domain.Match, error) {
-		send := func(question []byte) ([]byte, error) { return log.Query(ctx, question) }
-		return fsm.AskForPaths(requests, send)
-	}
-	catchUpAll := func(ctx context.Context, waiting []struct{}) ([]struct{}, error) {
-		if err := log.CatchUp(ctx); err != nil {
-			return nil, err
-		}
-		return waiting, nil // A batcher wants one answer for each request.
-	}
-	limits := batch.Limits{Items: 256, Running: 2, Waiting: 128, Timeout: ConfirmTimeout}
-	return &State{
+	s := &State{
+		Shards:   config.Shards,
+		Links:    config.Links,
 		Replica:  config.Replica,
 		Machine:  config.Machine,
-		log:      log,
 		clock:    config.Clock,
 		versions: config.Versions,
-		lookups:  batch.New(limits, lookUpAll),
-		finds:    batch.New(limits, findAll),
-		catchUps: batch.New(limits, catchUpAll),
 	}
+	s.sessions.Make = func(string) *clientSessions { return &clientSessions{} }
+	s.askers.Make = s.newAsker
+	return s
 }
 
 // HasVersion reports whether commands of that cluster version can be sent. It may be a moment late in saying so.
@@ -112,10 +113,10 @@ func (s *State) Now() link.Time {
 	return link.At(s.clock())
 }
 
-// CatchUp returns nil once the replica holds every write that was acknowledged before the call.
+// CatchUp returns nil once the replica holds every write to the catalogue, and to its own shard's links, that was
+// acknowledged before the call.
 func (s *State) CatchUp() error {
-	_, err := s.catchUps.Do(struct{}{}, 0)
-	return err
+	return s.Shards.CatchUpWithCatalogue()
 }
 
 // CatchUpIfPossible is for reads that show what they can: the latest state if there is a quorum, and otherwise what
@@ -124,29 +125,38 @@ func (s *State) CatchUpIfPossible() {
 	_ = s.CatchUp()
 }
 
-// LinkAtLeader confirms a miss. It gives the link that the leader holds under an alias of the default domain, or nil
-// if there is none.
-func (s *State) LinkAtLeader(alias string) (*link.Link, error) {
-	return s.lookups.Do(alias, 0)
+// FreshnessAfterCatchUp is for a read of links that follows a CatchUpIfPossible. Only other shards have yet to catch up.
+func (s *State) FreshnessAfterCatchUp() reading.Freshness {
+	if s.Shards.IsSharded() {
+		return reading.IfPossible
+	}
+	return reading.AsHeld
 }
 
-// FindAtLeader is Machine.Find on the leader. It needs fsm.DomainsVersion.
-func (s *State) FindAtLeader(request fsm.PathRequest) (domain.Match, error) {
-	return s.finds.Do(request, 0)
-}
-
-// FindConfirmed looks a key up in the replica, with one of the replica's methods. The value may be too new for this
+// FindConfirmed looks a key up in the catalogue, with one of the replica's methods. The value may be too new for this
 // node, so after a miss it catches up and looks again.
 func FindConfirmed[K, V any](state *State, find func(K) (V, bool, error), key K) (V, bool, error) {
 	value, found, err := find(key)
 	if err != nil {
 		return value, false, err
 	}
-	if found {
+	// No change waits for a shard that has been retired, so such a node can't trust what it holds either.
+	if found && !state.Shards.IsRetired() {
 		return value, true, nil
 	}
+
 	if err := state.CatchUp(); err != nil {
 		return value, false, err
 	}
 	return find(key)
+}
+
+// AliasKey gives the cluster's secret for derived aliases.
+func (s *State) AliasKey() (string, error) {
+	find := func(struct{}) (string, bool, error) {
+		key, err := s.Replica.AliasKey()
+		return key, key != "", err
+	}
+	key, _, err := FindConfirmed(s, find, struct{}{})
+	return key, err
 }

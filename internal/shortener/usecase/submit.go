@@ -2,30 +2,82 @@ package usecase
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/directory"
+	"github.com/skiff/skiff/internal/shard/slot"
 	"github.com/skiff/skiff/internal/support/batch"
 )
 
 // WriteTimeout outlasts an election, and still refuses a write within the promised 5 s.
 const WriteTimeout = 4500 * time.Millisecond
 
-// maxClientSessions bounds the commands that one node has under way, and so the sessions that replicas store for it.
+// maxClientSessions bounds the commands that one node has under way to one shard, and so the sessions that its
+// replicas store for that node.
 const maxClientSessions = 256
 
-// Submit runs a command once, however often the log has to send it, and gives its result. If the state machine refuses
-// the command, the error is an fsm.Refusal.
-func Submit[R any](ctx context.Context, state *State, class cluster.Class, command fsm.Command[R]) (R, error) {
+// SubmitFor is Submit for a command about one link. It goes to the shard that owns the link.
+func SubmitFor[R any](
+	ctx context.Context, state *State, key link.Key, class cluster.Class, command fsm.Command[R],
+) (R, error) {
+	return SubmitInSlot(ctx, state, slot.Of(key), class, command)
+}
+
+// SubmitInSlot is Submit for a command about one slot.
+func SubmitInSlot[R any](
+	ctx context.Context, state *State, s slot.Slot, class cluster.Class, command fsm.Command[R],
+) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, WriteTimeout)
+	defer cancel()
+	owner := func() string { return state.Shards.ShardOfSlot(s) }
+	return AtOwner(state, owner, WriteTimeout, func(shard string) (R, error) {
+		return Submit(ctx, state, shard, class, command)
+	})
+}
+
+// ChangeCatalogue is Submit for a change of users, keys or domains that may take something away. It succeeds only once
+// every ready node of every shard has the change.
+func ChangeCatalogue[R any](ctx context.Context, state *State, command fsm.Command[R]) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, WriteTimeout)
+	defer cancel()
+	result, err := Submit(ctx, state, directory.Main, cluster.Edit, command)
+
+	// This may repeat a removal that had not reached every shard. "It is gone" must be just as true as the first answer.
+	isGone := errors.Is(err, fsm.ErrNoKey) || errors.Is(err, fsm.ErrNoUser) || errors.Is(err, fsm.ErrNoDomain)
+	if err != nil && !isGone {
+		return result, err
+	}
+	if spreadErr := state.Shards.SpreadCatalogue(ctx); spreadErr != nil {
+		return result, spreadErr
+	}
+	return result, err
+}
+
+// AddToCatalogue is ChangeCatalogue for a change that only adds, and so succeeds while another shard is down.
+func AddToCatalogue[R any](ctx context.Context, state *State, command fsm.Command[R]) (R, error) {
+	result, err := Submit(ctx, state, directory.Main, cluster.Edit, command)
+	if err == nil {
+		state.Shards.OfferCatalogue(ctx)
+	}
+	return result, err
+}
+
+// Submit runs a command once in a shard, however often the log has to send it, and gives its result. If the state machine
+// refuses the command, the error is an fsm.Refusal.
+func Submit[R any](ctx context.Context, state *State, shard string, class cluster.Class, command fsm.Command[R]) (R, error) {
 	var none R
-	request, acquired := state.sessions.acquire()
+	sessions := state.sessions.Of(shard)
+	request, acquired := sessions.acquire()
 	if !acquired {
 		return none, batch.ErrFull
 	}
-	defer state.sessions.release(request)
+	defer sessions.release(request)
 
 	ctx, cancel := context.WithTimeout(ctx, WriteTimeout)
 	defer cancel()
@@ -34,7 +86,7 @@ func Submit[R any](ctx context.Context, state *State, class cluster.Class, comma
 	if err != nil {
 		return none, err
 	}
-	result, err := state.log.Propose(ctx, class, entry)
+	result, err := state.Shards.Propose(ctx, shard, class, entry)
 	if err != nil {
 		return none, err
 	}

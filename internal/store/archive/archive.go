@@ -7,6 +7,7 @@
 package archive
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
@@ -23,6 +24,7 @@ const (
 	magicPrefix = "skiff archive "
 	magic       = magicPrefix + "1\n"
 	sizeBytes   = 8
+	headerBytes = len(magic) + sizeBytes
 )
 
 // ErrDamaged is wrapped by every refusal of an archive.
@@ -34,11 +36,16 @@ func Pack(file *os.File) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	header := binary.BigEndian.AppendUint64([]byte(magic), uint64(info.Size()))
+	return PackStream(file, info.Size()), nil
+}
+
+// PackStream is Pack for content of a known size.
+func PackStream(file io.ReadCloser, size int64) io.ReadCloser {
+	header := binary.BigEndian.AppendUint64([]byte(magic), uint64(size))
 	sum := sha256.New()
 	content := io.TeeReader(file, sum)
 	whole := io.MultiReader(bytes.NewReader(header), content, &trailer{sum: sum})
-	return readCloser{Reader: whole, Closer: file}, nil
+	return readCloser{Reader: whole, Closer: file}
 }
 
 type readCloser struct {
@@ -81,9 +88,25 @@ func Unpack(to io.Writer, from io.Reader) error {
 	return nil
 }
 
+// PeekSize gives the size of the whole archive that is about to be read, and takes nothing of it.
+func PeekSize(from *bufio.Reader) (int64, error) {
+	header, err := from.Peek(headerBytes)
+	if err != nil {
+		return 0, explainEnd(err)
+	}
+	size, err := readHeader(bytes.NewReader(header))
+	return int64(headerBytes) + size + sha256.Size, err
+}
+
+// SkipHeader takes the start of an archive that is known to be whole, so that its file can be read in place.
+func SkipHeader(from io.Reader) error {
+	_, err := readHeader(from)
+	return err
+}
+
 // readHeader gives the size of the file that follows.
 func readHeader(from io.Reader) (int64, error) {
-	var header [len(magic) + sizeBytes]byte
+	var header [headerBytes]byte
 	if _, err := io.ReadFull(from, header[:]); err != nil {
 		return 0, explainEnd(err)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/domain"
-	"github.com/skiff/skiff/internal/shortener/domains"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 )
 
@@ -24,7 +23,7 @@ func domainLabel(d domain.Domain) string {
 
 // domainsForNewLink gives the domains that a link can be made on, or nil if there is only the default one.
 func domainsForNewLink(req *request) ([]choice, error) {
-	all, err := req.UseCases.Domains.List()
+	all, err := req.UseCases.Domains.All()
 	if err != nil {
 		return nil, err
 	}
@@ -33,19 +32,19 @@ func domainsForNewLink(req *request) ([]choice, error) {
 	}
 	var choices []choice
 	for _, d := range all {
-		choices = append(choices, choice{Value: d.Name(), Label: domainLabel(d.Domain)})
+		choices = append(choices, choice{Value: d.Name(), Label: domainLabel(d)})
 	}
 	return choices, nil
 }
 
 // domainsForFilter gives the choices of a list's filter, or nil if they would all show the same links.
 func domainsForFilter(req *request) ([]choice, error) {
-	all, err := req.UseCases.Domains.List()
+	all, err := req.UseCases.Domains.All()
 	if err != nil {
 		return nil, err
 	}
 	// Other users' links are listed only when their domain is chosen.
-	showsMore := func(d domains.Domain) bool { return d.SharedLinks && !req.by.ManagesAll() }
+	showsMore := func(d domain.Domain) bool { return d.SharedLinks && !req.by.ManagesAll() }
 	anyShowsMore := slices.ContainsFunc(all, showsMore)
 	if len(all) == 1 && !anyShowsMore {
 		return nil, nil
@@ -56,7 +55,7 @@ func domainsForFilter(req *request) ([]choice, error) {
 		choices[0].Label = "All your links"
 	}
 	for _, d := range all {
-		label := domainLabel(d.Domain)
+		label := domainLabel(d)
 		if showsMore(d) {
 			label += " (shared)"
 		}
@@ -67,7 +66,7 @@ func domainsForFilter(req *request) ([]choice, error) {
 
 // choiceOfDomain gives the value that a select has for a domain, however the visitor has spelt its name.
 func choiceOfDomain(req *request, typed string) (string, error) {
-	named, err := req.UseCases.Domains.Get(typed)
+	named, err := req.UseCases.Domains.Named(typed)
 	if err != nil {
 		return "", usecase.BlameIf("domain", err, fsm.ErrNoDomain)
 	}

@@ -1,11 +1,14 @@
 package dashboard
 
 import (
+	"errors"
 	"net/url"
 
+	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/shortener/managing"
 	"github.com/skiff/skiff/internal/shortener/usecase"
+	"github.com/skiff/skiff/internal/web/problem"
 )
 
 var homePage = newPage[homeView]("home", "home")
@@ -19,11 +22,13 @@ type homeView struct {
 	// Made is the link that has just been made, if any.
 	Made *linkView
 
-	Links       int64
-	Visits      int64
-	Quota       quotaView
-	MostVisited []linkView
-	Newest      []linkView
+	// MissingTotals says why there is no overview, if there is none.
+	MissingTotals string
+	Links         int64
+	Visits        int64
+	Quota         quotaView
+	MostVisited   []linkView
+	Newest        []linkView
 }
 
 func showHome(req *request) error {
@@ -77,7 +82,11 @@ func justMade(req *request) *linkView {
 
 func renderHome(req *request, f linkForm, made *linkView) error {
 	overview, err := req.UseCases.Reader.Overview(req.ctx, req.by)
-	if err != nil {
+	// While a shard is down there are no totals, but links can still be made.
+	var missingTotals string
+	if errors.Is(err, cluster.ErrNoQuorum) {
+		missingTotals = problem.Of(err, req.Logger).Sentence()
+	} else if err != nil {
 		return err
 	}
 	domains, err := domainsForNewLink(req)
@@ -85,15 +94,16 @@ func renderHome(req *request, f linkForm, made *linkView) error {
 		return err
 	}
 	return homePage.show(req, f.status, homeView{
-		Form:        f,
-		Domains:     domains,
-		FormID:      nextFormID(req.input, f.status),
-		Made:        made,
-		Links:       overview.Links,
-		Visits:      overview.Visits,
-		Quota:       viewQuota(req.by.User, overview.MadeToday),
-		MostVisited: viewLinks(req, overview.MostVisited),
-		Newest:      viewLinks(req, overview.Newest),
+		Form:          f,
+		Domains:       domains,
+		FormID:        nextFormID(req.input, f.status),
+		Made:          made,
+		MissingTotals: missingTotals,
+		Links:         overview.Links,
+		Visits:        overview.Visits,
+		Quota:         viewQuota(req.by.User, overview.MadeToday),
+		MostVisited:   viewLinks(req, overview.MostVisited),
+		Newest:        viewLinks(req, overview.Newest),
 	})
 }
 

@@ -74,7 +74,7 @@ func showImport(req *request) error {
 }
 
 func showImportPage(req *request, status int, view importView) error {
-	all, err := req.UseCases.Domains.List()
+	all, err := req.UseCases.Domains.All()
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,145 @@
+package backup
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/internal/peer"
+	"github.com/skiff/skiff/internal/shard/directory"
+	"github.com/skiff/skiff/internal/store/archive"
+)
+
+const (
+	// catchUpTimeout is how long a shard waits to be sure that its copy will hold every acknowledged write.
+	catchUpTimeout = 5 * time.Second
+	// stallTimeout is how long a copy that has begun to arrive may stand still.
+	stallTimeout = time.Minute
+)
+
+// part is one shard's copy of its database, ready to be read.
+type part struct {
+	partHeader
+	archive *bufio.Reader
+	size    int64
+	io.Closer
+}
+
+// On its way from another shard, a part is asked for with a partRequest, and begins with a partHeader. Each is one line
+// of JSON.
+type partRequest struct {
+	AllowUnconfirmed bool `json:"allow_unconfirmed"`
+}
+
+type partHeader struct {
+	// Problem is set if no copy follows.
+	Problem string `json:"problem,omitempty"`
+	// Unconfirmed means that the shard had no quorum.
+	Unconfirmed bool               `json:"unconfirmed,omitempty"`
+	Holding     *directory.Holding `json:"holding,omitempty"`
+}
+
+func newPart(header partHeader, content *bufio.Reader, closer io.Closer) (*part, error) {
+	size, err := archive.PeekSize(content)
+	if err != nil {
+		return nil, errors.Join(err, closer.Close())
+	}
+	return &part{partHeader: header, archive: content, size: size, Closer: closer}, nil
+}
+
+// copyOwn copies this node's database.
+func (m *Maker) copyOwn(ctx context.Context, request partRequest) (*part, error) {
+	node := m.router.Node()
+	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
+
+	var header partHeader
+	if err := node.CatchUp(ctx); err != nil {
+		mayGoOn := errors.Is(err, cluster.ErrNoQuorum) && request.AllowUnconfirmed && node.Ready() == nil
+		if !mayGoOn {
+			return nil, err
+		}
+		header.Unconfirmed = true
+	}
+
+	header.Holding = m.router.Machine().Holding()
+	copied, err := m.copyDatabase()
+	if err != nil {
+		return nil, err
+	}
+	if header.Holding.OwnedSlots().Without(m.router.Machine().Holding().OwnedSlots()).Size() > 0 {
+		return nil, errors.Join(errMoved, copied.Close())
+	}
+	return newPart(header, bufio.NewReader(copied), copied)
+}
+
+// servePart sends this node's database to a node of another shard. It sets no deadline for that, because the other may
+// read the copies of several shards first.
+func (m *Maker) servePart(conn *peer.Conn, _ string) {
+	defer conn.Close()
+	var request partRequest
+	if err := json.NewDecoder(conn).Decode(&request); err != nil {
+		return
+	}
+
+	own, err := m.copyOwn(context.Background(), request)
+	if err != nil {
+		_ = json.NewEncoder(conn).Encode(partHeader{Problem: err.Error()}) // The other node notices if this fails.
+		return
+	}
+	defer own.Close()
+	if err := json.NewEncoder(conn).Encode(own.partHeader); err != nil {
+		return
+	}
+	_, _ = io.Copy(conn, own.archive)
+}
+
+// fetch has a shard copy its database, and returns once the copy has been made.
+func (m *Maker) fetch(ctx context.Context, name string, request partRequest) (*part, error) {
+	if m.router.IsOwn(name) {
+		return m.copyOwn(ctx, request)
+	}
+
+	node, err := m.router.PreferredNode(name)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := m.router.Node().Network().Dial(ctx, node, peer.PurposeBackup)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the shard %s: %w", cluster.ErrNoQuorum, name, err)
+	}
+
+	// A large database takes long to copy, so only the caller's patience bounds this.
+	stopWatching := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer stopWatching()
+	header, err := askForPart(conn, request)
+	if err != nil {
+		failure := fmt.Errorf("%w: the shard %s gave no copy: %w", cluster.ErrNoQuorum, name, err)
+		return nil, errors.Join(failure, conn.Close())
+	}
+	return newPart(header, bufio.NewReader(peer.WithIdleTimeout(conn, stallTimeout)), conn)
+}
+
+func askForPart(conn *peer.Conn, request partRequest) (partHeader, error) {
+	if err := json.NewEncoder(conn).Encode(request); err != nil {
+		return partHeader{}, err
+	}
+	line, err := conn.ReadLine()
+	if err != nil {
+		return partHeader{}, err
+	}
+
+	var header partHeader
+	if err := json.Unmarshal(line, &header); err != nil {
+		return partHeader{}, err
+	}
+	if header.Problem != "" {
+		return partHeader{}, errors.New(header.Problem)
+	}
+	return header, nil
+}

@@ -1,0 +1,120 @@
+package move
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/shard/directory"
+	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/support/crashpoint"
+)
+
+// Rows travel one batch at a time, so a move takes little memory, and other writes get their turn between any two batches.
+
+// batchesBetweenChanges is how often the copy turns to the rows that have changed, so that their list stays short.
+const batchesBetweenChanges = 8
+
+// copyRows gives the destination all the rows of the slots, and then those that have changed, until few are left.
+func (r *run) copyRows() error {
+	if r.source.Part.Phase != directory.Sending || r.destination.Part.Phase != directory.Receiving {
+		return nil
+	}
+
+	cursor := r.destination.Part.Cursor
+	for batches := 1; !store.IsAtEnd(cursor); batches++ {
+		answer, err := read(r.ctx, r.shards, r.move.From, Question{NextRows: &Scan{Slots: r.move.Slots, From: cursor}})
+		if err != nil {
+			return err
+		}
+		// The destination stores the cursor from before these rows. So a batch that fails its check is never skipped.
+		if err := r.put(cluster.Bulk, answer.Rows, &cursor); err != nil {
+			return err
+		}
+		cursor = answer.Cursor
+		crashpoint.Reach(crashpoint.RowsCopied)
+
+		if batches%batchesBetweenChanges == 0 {
+			if _, err := r.copyChanges(); err != nil {
+				return err
+			}
+		}
+	}
+	return r.copyAllChanges()
+}
+
+// put stores rows in the destination, and checks that it then has just those under their keys.
+func (r *run) put(class cluster.Class, rows frozen.Rows, cursor *directory.Cursor) error {
+	if err := r.toDestination(class, fsm.PutRows{Stepped: r.nextStep(), Rows: rows, Cursor: cursor}); err != nil {
+		return err
+	}
+
+	sent, err := rows.Checksum()
+	if err != nil {
+		return err
+	}
+	stored, err := read(r.ctx, r.shards, r.move.To, Question{Checksum: &frozen.Rows{Table: rows.Table, Keys: rows.Keys}})
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(sent, stored.Checksum) {
+		return fmt.Errorf("the destination's rows of table %d differ from those that it was sent", rows.Table)
+	}
+	return nil
+}
+
+// copyAllChanges returns once it has dealt with all changes that were noted at one moment.
+func (r *run) copyAllChanges() error {
+	for {
+		more, err := r.copyChanges()
+		if err != nil || !more {
+			return err
+		}
+	}
+}
+
+// copyChanges deals with one batch of changes, and reports whether there were more.
+func (r *run) copyChanges() (more bool, err error) {
+	answer, err := read(r.ctx, r.shards, r.move.From, Question{Changes: &r.move.Slots})
+	if err != nil {
+		return false, err
+	}
+	changed := answer.Changed
+	if len(changed.Changes) == 0 {
+		return false, nil
+	}
+
+	// These don't wait for a slow follower, because writes may be waiting for them.
+	for _, rows := range changed.Rows {
+		if err := r.put(cluster.Growth, rows, nil); err != nil {
+			return false, err
+		}
+	}
+	err = r.toSource(cluster.Upkeep, fsm.ForgetChanges{Stepped: r.nextStep(), Changes: changed.Changes})
+	return changed.More, err
+}
+
+func (r *run) deleteOldRows() error {
+	for r.source.Part.Phase == directory.Released && !store.IsAtEnd(r.source.Part.Cursor) {
+		scan := Scan{Slots: r.move.Slots, From: r.source.Part.Cursor}
+		answer, err := read(r.ctx, r.shards, r.move.From, Question{NextKeys: &scan})
+		if err != nil {
+			return err
+		}
+
+		deletion := fsm.DeleteRows{Stepped: r.nextStep(), Keys: answer.Rows, Cursor: answer.Cursor}
+		err = r.toSource(cluster.Bulk, deletion)
+		if errors.Is(err, cluster.ErrDiskLow) {
+			// A full disk is a likely reason for the move, and this is what frees it.
+			err = r.toSource(cluster.Upkeep, deletion)
+		}
+		if err != nil {
+			return err
+		}
+		crashpoint.Reach(crashpoint.RowsDeleted)
+	}
+	return nil
+}

@@ -1,0 +1,47 @@
+package store
+
+import "github.com/skiff/skiff/internal/shard/directory"
+
+// shardsFormat is the first format that has the tables of shards.
+const shardsFormat = 2
+
+// scanCBOR reads a row whose one column is a value in CBOR.
+func scanCBOR[T any](r row) (*T, error) {
+	var value *T
+	err := r.Scan(fromCBOR(&value))
+	return value, err
+}
+
+func (r Reader) holding(format int) (*directory.Holding, error) {
+	if format < shardsFormat {
+		return nil, nil
+	}
+	holding, _, err := queryOne(r, scanCBOR[directory.Holding], `SELECT holding FROM holding`)
+	return holding, err
+}
+
+// Holding is what the shard owns at this point of the transaction. It must not be changed.
+func (tx *Tx) Holding() *directory.Holding {
+	return tx.state.Holding
+}
+
+// PutHolding stores what the shard owns.
+func (tx *Tx) PutHolding(holding directory.Holding) error {
+	tx.state.Holding = &holding
+	return tx.exec(`REPLACE INTO holding (id, holding) VALUES (1, ?)`, asCBOR(&holding))
+}
+
+// Directory gives the list of shards, or nil if the cluster has never added one.
+func (r Reader) Directory() (*directory.Directory, error) {
+	format, _, err := queryOne(r, scanValue[int], formatQuery)
+	if err != nil || format < shardsFormat {
+		return nil, err
+	}
+	shards, _, err := queryOne(r, scanCBOR[directory.Directory], `SELECT directory FROM directory`)
+	return shards, err
+}
+
+// PutDirectory stores the list of shards.
+func (tx *Tx) PutDirectory(shards *directory.Directory) error {
+	return tx.exec(`REPLACE INTO directory (id, directory) VALUES (1, ?)`, asCBOR(shards))
+}
