@@ -1,4 +1,4 @@
-// Command drill kills, freezes and partitions three real skiff processes on loopback while clients use them, and checks
+// Command drill kills, freezes and partitions real skiff processes on loopback while clients use them, and checks
 // that every promise held. docs/reliability.md describes it.
 package main
 
@@ -39,7 +39,10 @@ func newCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(command *cobra.Command, names []string) error {
-			scenarios, err := chooseScenarios(names, options.Random)
+			if options.Shards < 1 || options.Shards > drill.MaxShards {
+				return fmt.Errorf("--shards must be from 1 to %d", drill.MaxShards)
+			}
+			scenarios, err := chooseScenarios(names, options)
 			if err != nil {
 				return err
 			}
@@ -51,6 +54,7 @@ func newCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
+	flags.IntVar(&options.Shards, "shards", 1, "grow to `N` shards of three nodes, and keep links moving between them")
 	flags.IntVar(&options.Random, "random", 0, "run `N` faults drawn at random")
 	flags.Uint64Var(&options.Seed, "seed", 0,
 		"`number` that picks the faults, their victims and their lengths (default: a new one)")
@@ -61,10 +65,13 @@ func newCommand() *cobra.Command {
 
 func help() string {
 	var text strings.Builder
-	text.WriteString("Run faults against three skiff processes, and check every promise. With no scenario named\n")
-	text.WriteString("and no --random, each of these runs once:\n")
+	text.WriteString("Run faults against skiff processes, and check every promise. With no scenario named\n")
+	text.WriteString("and no --random, each of these runs once, if there are shards enough for it:\n")
 	for _, scenario := range drill.Scenarios() {
 		fmt.Fprintf(&text, "\n  %-24s %s", scenario.Name, scenario.About)
+		if scenario.MinShards > 1 {
+			fmt.Fprintf(&text, " (needs --shards %d)", scenario.MinShards)
+		}
 	}
 	return text.String()
 }
@@ -74,16 +81,19 @@ func printProgress(number, of int, scenario string) {
 }
 
 // chooseScenarios gives those that are named, or all if the user asked for neither named nor random ones.
-func chooseScenarios(names []string, randomCount int) ([]drill.Scenario, error) {
+func chooseScenarios(names []string, options drill.Options) ([]drill.Scenario, error) {
 	all := drill.Scenarios()
-	if len(names) == 0 && randomCount == 0 {
-		return all, nil
+	if len(names) == 0 && options.Random == 0 {
+		return slices.DeleteFunc(all, func(scenario drill.Scenario) bool { return scenario.MinShards > options.Shards }), nil
 	}
 	var chosen []drill.Scenario
 	for _, name := range names {
 		i := slices.IndexFunc(all, func(scenario drill.Scenario) bool { return scenario.Name == name })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no scenario %q; --help lists them", name)
+		}
+		if all[i].MinShards > options.Shards {
+			return nil, fmt.Errorf("the scenario %s needs --shards %d or more", name, all[i].MinShards)
 		}
 		chosen = append(chosen, all[i])
 	}
@@ -94,7 +104,7 @@ func run(ctx context.Context, options drill.Options) error {
 	if err := os.MkdirAll(options.Logs, 0o750); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Building skiff and starting three nodes, with --seed %d.\n", options.Seed)
+	fmt.Fprintf(os.Stderr, "Building skiff and starting its nodes, with --seed %d.\n", options.Seed)
 	result, err := drill.Run(ctx, options)
 	if err != nil {
 		return err

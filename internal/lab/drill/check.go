@@ -58,6 +58,7 @@ func Check(history *History) []Violation {
 	routed.check()
 	checkSplits(history, found)
 	checkChecksums(history, found)
+	checkCountedLinkMoved(history, found)
 	checkEnoughCalls(history, found)
 	checkEnoughRequests(history, found)
 	return found.violations
@@ -78,17 +79,31 @@ func (h *History) lastPhaseStart() time.Duration {
 }
 
 func checkChecksums(history *History, found *findings) {
-	if !allNodesAgree(history.Checksums) {
-		found.add(SameReplicas, history.lastPhaseStart(), "the checksums are %q", history.Checksums)
+	for shard := range history.Shards {
+		var checksums []string
+		for _, node := range nodesOf(shard) {
+			checksums = append(checksums, history.Checksums[node])
+		}
+		if !allAgree(checksums) {
+			found.add(SameReplicas, history.lastPhaseStart(), "the checksums of %s are %q", shardName(shard), checksums)
+		}
 	}
 }
 
-// allNodesAgree reports whether there is an answer from every node, and all are the same.
-func allNodesAgree[T comparable](answers []T) bool {
-	if len(answers) != nodeCount {
-		return false
-	}
+func allAgree[T comparable](answers []T) bool {
 	return !slices.ContainsFunc(answers, func(answer T) bool { return answer != answers[0] })
+}
+
+// checkCountedLinkMoved checks that the counts of visits have met a move, if there was any.
+func checkCountedLinkMoved(history *History, found *findings) {
+	for _, rebalance := range history.Rebalances {
+		if slices.ContainsFunc(countedAliases, rebalance.moves) {
+			return
+		}
+	}
+	if history.Shards > 1 {
+		found.add(EnoughTraffic, 0, "no link whose visits are counted was moved")
+	}
 }
 
 func checkEnoughCalls(history *History, found *findings) {

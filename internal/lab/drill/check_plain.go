@@ -108,14 +108,16 @@ func (c plainChecker) checkLookup(lookup Request) {
 	}
 }
 
-// checkDuty holds a request to the mildest duty that its node had while it was under way.
+// checkDuty holds a request to the mildest duty that its node had for it while it was under way.
 func (c plainChecker) checkDuty(request Request) {
 	var breach string
-	switch c.history.mildestDuty(request.Node, request.Start, request.End) {
+	switch c.dutyFor(request) {
 	case Everything:
 		breach = c.breachWithQuorum(request)
 	case HeldLinks:
 		breach = c.breachWithoutQuorum(request)
+	case Refusal:
+		breach = breachOfRefusal(request.answered(), request.Status, request.latency())
 	case Nothing:
 		return
 	}
@@ -127,10 +129,25 @@ func (c plainChecker) checkDuty(request Request) {
 		nodeName(request.Node), breach, request.URL, request.Alias, request.Status, request.Body, request.latency())
 }
 
+// dutyFor goes by the shards of the aliases that the request may need.
+func (c plainChecker) dutyFor(request Request) Duty {
+	if !request.isWrite() {
+		return c.history.dutyFor(request.Node, request.Alias, request.span())
+	}
+	duty := c.history.dutyFor(request.Node, firstAlias(request.URL), request.span())
+	if mayCollide(request.URL) {
+		duty = max(duty, c.history.dutyFor(request.Node, secondAlias(request.URL), request.span()))
+	}
+	return duty
+}
+
 // breachWithQuorum says how the request's node failed in the duty Everything. It returns "" if it did not.
 func (c plainChecker) breachWithQuorum(request Request) string {
 	if !request.answered() {
 		return "failed a request although it had a quorum"
+	}
+	if request.isWrite() && c.history.waitedTooLongForMove(request.Node, request.span()) {
+		return fmt.Sprintf("kept a write waiting over %v during a move", moveLimit)
 	}
 	var maxWait time.Duration
 	for _, phase := range c.history.phasesDuring(request.Start, request.End) {
@@ -148,8 +165,13 @@ func (c plainChecker) breachWithoutQuorum(request Request) string {
 	if c.asksForHeldLink(request) && !servedAtOnce {
 		return "did not serve a link that it held at once"
 	}
-	answeredOrRefused := request.answered() || request.Status == http.StatusServiceUnavailable
-	if !answeredOrRefused || request.latency() > refusalLimit {
+	return breachOfRefusal(request.answered(), request.Status, request.latency())
+}
+
+// breachOfRefusal says how a node failed in the duty Refusal, on either port. It returns "" if it did not.
+func breachOfRefusal(answered bool, status int, latency time.Duration) string {
+	answeredOrRefused := answered || status == http.StatusServiceUnavailable
+	if !answeredOrRefused || latency > refusalLimit {
 		return "did not refuse in time with a 503"
 	}
 	return ""
@@ -158,7 +180,7 @@ func (c plainChecker) breachWithoutQuorum(request Request) string {
 // asksForHeldLink reports whether the request looks up a link that every node is known to have held by then.
 func (c plainChecker) asksForHeldLink(request Request) bool {
 	ack, acknowledged := c.creates.firstAck[request.Alias]
-	return acknowledged && c.history.heldThroughout(ack.End, Span{Start: request.Start, End: request.End})
+	return acknowledged && c.history.heldThroughout(ack.End, request.span())
 }
 
 // checkNothingLost checks that every node serves every acknowledged link at the end.
@@ -171,13 +193,13 @@ func (c plainChecker) checkNothingLost() {
 		}
 	}
 	for alias, ack := range c.creates.firstAck {
-		if servingNodes[alias] < nodeCount {
+		if servingNodes[alias] < c.history.nodeCount() {
 			c.found.add(NoLostWrite, ack.End, "%s is served by %d of the nodes at the end", alias, servingNodes[alias])
 		}
 	}
 }
 
-// checkNothingStoredTwice checks that each URL has one alias at the end, and that no node has any link beyond those.
+// checkNothingStoredTwice checks that each URL has one alias at the end, and that the shards have no link beyond those.
 func (c plainChecker) checkNothingStoredTwice() {
 	aliasByURL := map[string]string{}
 	for _, lookup := range c.history.Final {
@@ -194,10 +216,15 @@ func (c plainChecker) checkNothingStoredTwice() {
 	}
 
 	made := int64(len(aliasByURL)) + c.history.WebLinks
-	for node, stored := range c.history.Stored {
+	// The first nodes of all shards together have every link once. So do the second nodes, and the third.
+	for position := range nodesPerShard {
+		var stored int64
+		for shard := range c.history.Shards {
+			stored += c.history.Stored[nodesOf(shard)[position]]
+		}
 		if stored != made {
 			c.found.add(NoDuplicate, c.history.lastPhaseStart(),
-				"%s counts %d links, and %d were made", nodeName(node), stored, made)
+				"the nodes count %v links, and %d were made", c.history.Stored, made)
 		}
 	}
 }

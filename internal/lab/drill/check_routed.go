@@ -94,10 +94,10 @@ func (c routedChecker) checkRedirect(opening Opening) {
 // mustKnowBetterThanDefault reports whether the node had no excuse for serving the default domain's link. That link is
 // the old value of promise 4: the host led there until the domain was added, or until it got a link of its own.
 func (c routedChecker) mustKnowBetterThanDefault(opening Opening) bool {
-	if !c.history.mustHaveReached(opening.Route.DomainAdded, opening.Node, opening.Span) {
+	if !c.history.mustHaveReached(opening.Route.DomainAdded, opening.Node, opening.Route.Path, opening.Span) {
 		return false
 	}
-	switch c.history.mildestDuty(opening.Node, opening.Start, opening.End) {
+	switch c.history.dutyFor(opening.Node, opening.Route.Path, opening.Span) {
 	case Everything:
 		return true
 	case HeldLinks:
@@ -107,8 +107,9 @@ func (c routedChecker) mustKnowBetterThanDefault(opening Opening) bool {
 	}
 }
 
+// checkWriteDuty takes a new domain, which goes to every shard, or a create, whose idempotency key may lie in any.
 func (c routedChecker) checkWriteDuty(write RoutedWrite) {
-	if !write.acknowledged() && c.history.mildestDuty(write.Node, write.Start, write.End) == Everything {
+	if !write.acknowledged() && c.history.owesWriteToAllShards(write.Node, write.Span) {
 		c.found.add(StaysUp, write.End, "%s failed to make %s/%s although it had a quorum: %s",
 			nodeName(write.Node), write.Host, write.Alias, write.Failure)
 	}
@@ -117,13 +118,15 @@ func (c routedChecker) checkWriteDuty(write RoutedWrite) {
 // checkDuty holds an opening to the mildest duty that its node had while it was under way.
 func (c routedChecker) checkDuty(opening Opening) {
 	var breach string
-	switch c.history.mildestDuty(opening.Node, opening.Start, opening.End) {
+	switch c.history.dutyFor(opening.Node, opening.Route.Path, opening.Span) {
 	case Everything:
 		if !opening.answered() {
 			breach = "failed a request although it had a quorum"
 		}
 	case HeldLinks:
 		breach = c.breachWithoutQuorum(opening)
+	case Refusal:
+		breach = breachOfRefusal(opening.answered(), opening.Status, opening.length())
 	case Nothing:
 		return
 	}
@@ -143,11 +146,7 @@ func (c routedChecker) breachWithoutQuorum(opening Opening) string {
 			return "delayed a link that it held"
 		}
 	}
-	answeredOrRefused := opening.answered() || opening.Status == http.StatusServiceUnavailable
-	if !answeredOrRefused || opening.length() > refusalLimit {
-		return "did not refuse in time with a 503"
-	}
-	return ""
+	return breachOfRefusal(opening.answered(), opening.Status, opening.length())
 }
 
 // checkNothingLost checks that every node serves each route that has a link at the end.
@@ -159,7 +158,7 @@ func (c routedChecker) checkNothingLost() {
 		}
 	}
 	for _, route := range c.history.Routed.Routes {
-		if len(route.Targets) > 0 && servingNodes[route] < nodeCount {
+		if len(route.Targets) > 0 && servingNodes[route] < c.history.nodeCount() {
 			c.found.add(NoLostWrite, route.MadeAt, "%v is served by %d of the nodes at the end", route, servingNodes[route])
 		}
 	}

@@ -62,7 +62,7 @@ func cleanRouted() Routed {
 		if len(route.Targets) == 0 {
 			location = notFound
 		}
-		for node := range nodeCount {
+		for node := range nodesPerShard {
 			routed.Openings = append(routed.Openings,
 				openingOf(route, node, 600*ms, location),
 				openingOf(route, node, time.Minute, location))

@@ -19,11 +19,14 @@ const (
 	losersAlias  = "5urmmD"
 )
 
+const countedAlias = "counted"
+
 const ms = time.Millisecond
 
 // cleanHistory has a calm second, and then a fault that leaves node 0 down and node 1 without a quorum.
 func cleanHistory() *History {
 	h := &History{
+		Shards: 1,
 		Phases: []Phase{
 			{Duties: allNodes(Everything)},
 			{
@@ -38,7 +41,7 @@ func cleanHistory() *History {
 		Calls:     cleanCalls(),
 		Routed:    cleanRouted(),
 		ReadAt:    50 * time.Second,
-		Visits:    []int64{2, 2, 2},
+		Visits:    map[string][]int64{countedAlias: {2, 2, 2}},
 		Checksums: []string{"x", "x", "x"},
 	}
 
@@ -62,7 +65,7 @@ func cleanHistory() *History {
 			Request{Node: 1, Start: 1300 * ms, End: 1301 * ms, Alias: winnersAlias, Status: 200, Body: winner})
 	}
 
-	for node := range nodeCount {
+	for node := range nodesPerShard {
 		h.Stored = append(h.Stored, int64(len(urlByAlias)))
 		for alias, url := range urlByAlias {
 			h.Final = append(h.Final, finalLookup(node, alias, url))
@@ -252,7 +255,7 @@ func TestCheckerFindsWrongVisits(t *testing.T) {
 			want:  []Rule{OpensOnce},
 		},
 		"visit counted twice": {
-			spoil: func(h *History) { h.Visits = []int64{4, 4, 4} },
+			spoil: func(h *History) { h.Visits[countedAlias] = []int64{4, 4, 4} },
 			want:  []Rule{CountsAddUp},
 		},
 		"visit lost without a crash": {
@@ -260,7 +263,7 @@ func TestCheckerFindsWrongVisits(t *testing.T) {
 			want:  []Rule{CountsAddUp},
 		},
 		"counts differ": {
-			spoil: func(h *History) { h.Visits[2]++ },
+			spoil: func(h *History) { h.Visits[countedAlias][2]++ },
 			want:  []Rule{CountsAddUp},
 		},
 	})

@@ -22,23 +22,45 @@ func (c webChecker) check() {
 	callsByAlias := map[string][]Call{}
 	for _, call := range c.history.Calls {
 		c.checkDuty(call)
+		c.checkWait(call)
 		callsByAlias[call.Alias] = append(callsByAlias[call.Alias], call)
 	}
 	for _, calls := range callsByAlias {
 		c.checkEditedLink(calls)
 		c.checkOneTimeLink(calls)
 	}
-	c.checkVisits(callsByAlias[countedAlias])
+	for alias, shown := range c.history.Visits {
+		c.checkVisits(alias, shown, callsByAlias[alias])
+	}
 }
 
 func (c webChecker) checkDuty(call Call) {
-	if call.Answered {
-		return
+	if !call.Answered && c.wasOwed(call) {
+		c.found.add(StaysUp, call.End, "%s failed a %s of %q although it had a quorum: %s",
+			nodeName(call.Node), call.Kind, call.Alias, call.Failure)
 	}
-	// The create of a one-time link is retried on any node for as long as it takes, so nothing excuses its failure.
-	if call.Kind == CreateOneTime || c.history.mildestDuty(call.Node, call.Start, call.End) == Everything {
-		c.found.add(StaysUp, call.End, "%s failed a %s of %q although it had a quorum",
-			nodeName(call.Node), call.Kind, call.Alias)
+}
+
+// wasOwed reports whether the call had to be answered.
+func (c webChecker) wasOwed(call Call) bool {
+	switch {
+	case call.Kind == CreateOneTime:
+		// It is retried on any node for as long as it takes, so nothing excuses its failure.
+		return true
+	case call.Kind == Write && call.Version == firstVersion:
+		// A create has an idempotency key, which may lie in any shard.
+		return c.history.owesWriteToAllShards(call.Node, call.span())
+	default:
+		return c.history.dutyFor(call.Node, call.Alias, call.span()) == Everything
+	}
+}
+
+// checkWait takes the use of a one-time link for a write too.
+func (c webChecker) checkWait(call Call) {
+	isWrite := call.Kind != Read && call.Kind != Visit
+	if isWrite && c.history.waitedTooLongForMove(call.Node, call.span()) {
+		c.found.add(StaysUp, call.End, "%s kept a %s of %q waiting for %v during a move",
+			nodeName(call.Node), call.Kind, call.Alias, call.span().length())
 	}
 }
 
@@ -62,7 +84,7 @@ func (c webChecker) checkEditedLink(calls []Call) {
 func (c webChecker) checkNotStale(read Call, writes []Call) {
 	for _, write := range writes {
 		replacedBeforeRead := write.Version > read.Version && write.Answered && write.End < read.Start
-		if replacedBeforeRead && c.history.mustHaveReached(write.span(), read.Node, read.span()) {
+		if replacedBeforeRead && c.history.mustHaveReached(write.span(), read.Node, read.Alias, read.span()) {
 			c.found.add(NoStaleLink, read.End, "%s served version %d of %s, %v after it was replaced",
 				nodeName(read.Node), read.Version, read.Alias, read.Start-write.End)
 		}
@@ -119,7 +141,7 @@ func (c webChecker) checkOneTimeLink(calls []Call) {
 }
 
 // checkVisits checks that the nodes show a count between the visits that must have counted and those that may have.
-func (c webChecker) checkVisits(visits []Call) {
+func (c webChecker) checkVisits(alias string, shown []int64, visits []Call) {
 	var least, most int64
 	for _, visit := range visits {
 		if !visit.Refused {
@@ -129,10 +151,9 @@ func (c webChecker) checkVisits(visits []Call) {
 			least++
 		}
 	}
-	shown := c.history.Visits
-	if !allNodesAgree(shown) || shown[0] < least || shown[0] > most {
-		c.found.add(CountsAddUp, c.history.ReadAt, "the nodes show %v visits, and there were %d to %d",
-			shown, least, most)
+	if !allAgree(shown) || shown[0] < least || shown[0] > most {
+		c.found.add(CountsAddUp, c.history.ReadAt, "the nodes show %v visits of %s, and there were %d to %d",
+			shown, alias, least, most)
 	}
 }
 
@@ -151,7 +172,8 @@ func (c webChecker) mayBeLost(visit Call) bool {
 	quorumSince := visit.End
 	for i, phase := range phases[:len(phases)-1] {
 		phaseEnd := phases[i+1].Start
-		if phase.Duties[visit.Node] != Everything {
+		owners := c.history.shardsNeeded(visit.Alias, Span{Start: phase.Start, End: phaseEnd})
+		if phase.Duties.through(visit.Node, owners) != Everything {
 			quorumSince = phaseEnd
 			continue
 		}

@@ -1,15 +1,18 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/lab/launch"
 	"github.com/skiff/skiff/internal/support/crashpoint"
 )
@@ -28,48 +31,148 @@ func await(ctx context.Context, check func() error) error {
 // cluster is the nodes under test, and the ways to ask how they are. Its requests are no part of the history.
 type cluster struct {
 	*launch.Cluster
-	operator   *client.Client
-	httpClient *http.Client
-	clock      *clock
+	operator *client.Client
+	// nodeOperators each call one node alone.
+	nodeOperators []*client.Client
+	httpClient    *http.Client
+	clock         *clock
 
-	// These are as of the last time that awaitWhole succeeded.
-	leader int
-	term   uint64
-	// heldSince says that every node holds the links that were acknowledged before then.
+	// shards is how many shards have been added, main included. The nodes of the others are not running.
+	shards int
+	// draining means that the last of them is being drained, and so may retire at any moment.
+	draining bool
+
+	// These are as of the last time that awaitWhole succeeded. The term is main's.
+	leaders [MaxShards]int
+	term    uint64
+	// heldSince says that every node holds those of its shard's links that were acknowledged before then.
 	heldSince time.Duration
 }
 
 func newCluster(nodes *launch.Cluster, httpClient *http.Client, clock *clock) (*cluster, error) {
-	operator, err := nodes.OperatorClient()
+	token := account.OperatorToken(nodes.Secret)
+	// Only main's nodes are sure to belong to the cluster at all times.
+	operator, err := client.New(client.Config{Servers: nodes.WebAddresses()[:nodesPerShard], OperatorToken: token})
 	if err != nil {
 		return nil, err
 	}
-	return &cluster{Cluster: nodes, operator: operator, httpClient: httpClient, clock: clock}, nil
+	c := &cluster{Cluster: nodes, operator: operator, httpClient: httpClient, clock: clock}
+	for _, address := range nodes.WebAddresses() {
+		nodeOperator, err := client.New(client.Config{Servers: []string{address}, OperatorToken: token})
+		if err != nil {
+			return nil, err
+		}
+		c.nodeOperators = append(c.nodeOperators, nodeOperator)
+	}
+	return c, nil
 }
 
-// awaitWhole waits until there is a leader, and three voters have all that was acknowledged before the call.
+// statusThrough gives the cluster as one node sees it.
+func (c *cluster) statusThrough(ctx context.Context, node int) (client.ClusterStatus, error) {
+	return c.nodeOperators[node].ClusterStatus(ctx)
+}
+
+// lastShard is the one that was added last.
+func (c *cluster) lastShard() int {
+	return c.shards - 1
+}
+
+// members lists the nodes of the shards that have been added.
+func (c *cluster) members() []int {
+	var members []int
+	for shard := range c.shards {
+		members = append(members, nodesOf(shard)...)
+	}
+	return members
+}
+
+// membersExcept lists the members that are not among the nodes.
+func (c *cluster) membersExcept(nodes ...int) []int {
+	return slices.DeleteFunc(c.members(), func(member int) bool { return slices.Contains(nodes, member) })
+}
+
+// newPhase gives a phase that starts now. The nodes of shards that have not been added owe nothing in it.
+func (c *cluster) newPhase(duties Duties) Phase {
+	for shard := c.shards; shard < MaxShards; shard++ {
+		duties = duties.exceptShard(shard, Nothing)
+	}
+	return Phase{Start: c.clock.now(), Duties: duties, HeldSince: c.heldSince}
+}
+
+// addShard starts the nodes of the next shard, and waits until the cluster is whole with them.
+func (c *cluster) addShard(ctx context.Context) error {
+	for _, node := range nodesOf(c.shards) {
+		if err := c.Nodes[node].Start(); err != nil {
+			return err
+		}
+	}
+	c.shards++
+	return c.awaitWhole(ctx)
+}
+
+// killNodes ends the nodes at the same moment, and waits until they are gone.
+func (c *cluster) killNodes(nodes ...int) {
+	for _, node := range nodes {
+		c.Nodes[node].Process.Signal(syscall.SIGKILL)
+	}
+	for _, node := range nodes {
+		<-c.Nodes[node].Process.Exited()
+	}
+}
+
+// awaitWhole waits until each shard has a leader, and three voters that have all that was acknowledged before the call.
 func (c *cluster) awaitWhole(ctx context.Context) error {
 	calledAt := c.clock.now()
 	// The index to reach is the first that a leader reports. Under traffic, the followers may never reach its latest.
-	var targetIndex uint64
+	var targetIndexes [MaxShards]uint64
 	return await(ctx, func() error {
 		status, err := c.operator.ClusterStatus(ctx)
 		if err != nil {
 			return err
 		}
-		leader := slices.IndexFunc(status.Nodes, func(node client.NodeStatus) bool { return node.ID == status.Leader })
-		hasLeader := leader >= 0
-		if hasLeader && targetIndex == 0 {
-			targetIndex = status.Nodes[leader].AppliedIndex
+		for shard := range c.shards {
+			members := membersOf(status, shard)
+			hasRetired := c.draining && shard == c.lastShard() && len(members) == 0
+			if hasRetired {
+				continue
+			}
+			leader, hasLeader := leaderIn(status, shard)
+			if hasLeader && targetIndexes[shard] == 0 {
+				leaderStatus, _ := status.Node(nodeName(leader))
+				targetIndexes[shard] = leaderStatus.AppliedIndex
+			}
+			if !hasLeader || !allAreVotersAt(members, targetIndexes[shard]) {
+				return fmt.Errorf("the shard %s did not become whole: %+v", shardName(shard), status)
+			}
+			c.leaders[shard] = leader
 		}
-		if !hasLeader || !allAreVotersAt(status.Nodes, targetIndex) {
-			return fmt.Errorf("the cluster did not become whole: %+v", status)
-		}
-		c.leader = leader
 		c.term = status.Term
 		c.heldSince = calledAt
 		return nil
 	})
+}
+
+// membersOf picks a shard's nodes from a status.
+func membersOf(status client.ClusterStatus, shard int) []client.NodeStatus {
+	var members []client.NodeStatus
+	for _, node := range status.Nodes {
+		// A node of the first release names no shard.
+		if cmp.Or(node.Shard, client.MainShard) == shardName(shard) {
+			members = append(members, node)
+		}
+	}
+	return members
+}
+
+// leaderIn finds the node that leads the shard according to a status.
+func leaderIn(status client.ClusterStatus, shard int) (leader int, found bool) {
+	for _, node := range nodesOf(shard) {
+		member, isMember := status.Node(nodeName(node))
+		if isMember && status.LeaderOf(member) == member.ID {
+			return node, true
+		}
+	}
+	return 0, false
 }
 
 // allAreVotersAt reports whether the members are three voters that have all reached the index.
@@ -79,7 +182,35 @@ func allAreVotersAt(members []client.NodeStatus, index uint64) bool {
 			return false
 		}
 	}
-	return len(members) == nodeCount
+	return len(members) == nodesPerShard
+}
+
+// verifyReplicas gives what `cluster verify` says of each member, in the order of the nodes.
+func (c *cluster) verifyReplicas(ctx context.Context) ([]client.ReplicaChecksum, error) {
+	verification, err := c.operator.Verify(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if verification.Problem != "" {
+		return nil, fmt.Errorf("verify: %s", verification.Problem)
+	}
+	byID := map[string]client.ReplicaChecksum{}
+	for _, replica := range verification.Nodes {
+		if replica.Problem != "" {
+			return nil, fmt.Errorf("verify %s: %s", replica.ID, replica.Problem)
+		}
+		byID[replica.ID] = replica
+	}
+
+	var replicas []client.ReplicaChecksum
+	for _, node := range c.members() {
+		replica, found := byID[nodeName(node)]
+		if !found {
+			return nil, fmt.Errorf("verify has left out %s", nodeName(node))
+		}
+		replicas = append(replicas, replica)
+	}
+	return replicas, nil
 }
 
 // awaitHealthy waits until the node's process serves requests. It need not have a quorum.
@@ -118,7 +249,7 @@ func (c *cluster) awaitCrashAt(ctx context.Context, node int, point crashpoint.P
 func (c *cluster) awaitVisitsCounted(ctx context.Context) error {
 	// A visit is first sent to the log, and then aggregated. Each step has to reach every node.
 	for _, backlog := range []string{"skiff_visits_unsent", "skiff_visits_unfolded_bytes"} {
-		for node := range nodeCount {
+		for _, node := range c.members() {
 			if err := c.awaitMetricZero(ctx, node, backlog); err != nil {
 				return err
 			}

@@ -1,4 +1,4 @@
-// Package drill runs faults against three real skiff processes under traffic, records every request, and checks the
+// Package drill runs faults against real skiff processes under traffic, records every request, and checks the
 // record against Skiff's promises.
 //
 // A run has these parts:
@@ -7,9 +7,10 @@
 //   - The traffic is the clients, of the plain port and of the web port. Its routed part adds domains,
 //     and links that choose where they lead.
 //   - A Scenario does harm through the injector. It first declares the Duty that each node still has meanwhile.
+//   - With several shards, the mover adds them, and then drains and fills the last one over and over.
 //   - The History records all of that, and Check judges it afterwards. Check reads nothing else.
 //
-// Nodes are known by their index, from 0 to 2.
+// Nodes and shards are known by their index. Shard 0 is main and has the nodes 0 to 2, shard 1 has 3 to 5, and so on.
 package drill
 
 import (
@@ -22,6 +23,7 @@ import (
 
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/lab/launch"
+	"github.com/skiff/skiff/internal/support/crashpoint"
 	"github.com/skiff/skiff/internal/support/notify"
 )
 
@@ -34,6 +36,8 @@ const (
 
 // Options says which faults to make.
 type Options struct {
+	// Shards is how many shards of three nodes the cluster grows to, from 1 to MaxShards.
+	Shards int
 	// Scenarios are run first, in order.
 	Scenarios []Scenario
 	// Random is how many more are drawn by the seed, which also picks their victims and how long they last.
@@ -70,17 +74,13 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	firstBinary := built.current
-	if fromRelease {
-		firstBinary = built.release
-	}
-	nodes, err := prepareNodes(firstBinary, folder, options.Logs, ports)
+	nodes, err := prepareNodes(options, built, folder, ports)
 	if err != nil {
 		return nil, err
 	}
 	defer nodes.Kill()
 
-	d, err := startDrill(ctx, nodes, built)
+	d, err := startDrill(ctx, nodes, built, crashpoint.Holds(folder))
 	if err != nil {
 		return nil, fmt.Errorf("start the cluster: %w", err)
 	}
@@ -106,20 +106,19 @@ type drill struct {
 	cluster  *cluster
 	network  *network
 	traffic  *traffic
+	mover    *mover
 	history  *History
 	binaries binaries
+	holds    crashpoint.Holds
 }
 
-// startDrill starts the nodes behind their proxies, and waits until they are a cluster. The traffic does not run yet.
-func startDrill(ctx context.Context, nodes *launch.Cluster, built binaries) (*drill, error) {
+// startDrill starts main's nodes behind their proxies, and waits until they are a cluster. The traffic does not run yet.
+func startDrill(ctx context.Context, nodes *launch.Cluster, built binaries, holds crashpoint.Holds) (*drill, error) {
 	network := &network{}
 	for index, node := range nodes.Nodes {
 		if err := network.startProxy(ctx, index, node.PeerProxy, node.Peer); err != nil {
 			return nil, err
 		}
-	}
-	if err := nodes.Start(); err != nil {
-		return nil, err
 	}
 
 	clock := &clock{}
@@ -132,19 +131,24 @@ func startDrill(ctx context.Context, nodes *launch.Cluster, built binaries) (*dr
 	if err != nil {
 		return nil, err
 	}
-	if err := cluster.awaitWhole(ctx); err != nil {
+	if err := cluster.addShard(ctx); err != nil {
 		return nil, err
 	}
+	traffic.clients.restore(nodesOf(mainShard)...)
 
 	clock.start = time.Now() // The history begins here, with a whole cluster.
-	firstPhase := Phase{Duties: allNodes(Everything)}
+	cluster.heldSince = 0
+	firstPhase := cluster.newPhase(allNodes(Everything))
+	history := &History{Shards: len(nodes.Shards()), Phases: []Phase{firstPhase}}
 	return &drill{
 		clock:    clock,
 		cluster:  cluster,
 		network:  network,
 		traffic:  traffic,
-		history:  &History{Phases: []Phase{firstPhase}},
+		mover:    newMover(cluster, traffic, history),
+		history:  history,
 		binaries: built,
+		holds:    holds,
 	}, nil
 }
 
@@ -166,7 +170,8 @@ func (d *drill) failure(err error) []Violation {
 // runFaults runs every scenario under traffic. When it returns, the traffic has ended and is in the history.
 func (d *drill) runFaults(ctx context.Context, options Options) error {
 	random := rand.New(rand.NewPCG(options.Seed, 0)) //nolint:gosec // It has to be repeatable.
-	scenarios := slices.Concat(options.Scenarios, drawScenarios(random, options.Random))
+	named := withGrowth(options.Scenarios, options.Shards)
+	scenarios := slices.Concat(named, drawScenarios(random, options.Random, options.Shards))
 
 	trafficCtx, stopTraffic := context.WithCancel(ctx)
 	defer func() {
@@ -196,23 +201,25 @@ func (d *drill) runFaults(ctx context.Context, options Options) error {
 			cluster:            d.cluster,
 			network:            d.network,
 			traffic:            d.traffic,
+			mover:              d.mover,
 			history:            d.history,
 			binaries:           d.binaries,
+			holds:              d.holds,
 			startRoutedTraffic: startRoutedTraffic,
 			random:             random,
-			randomLength:       i >= len(options.Scenarios),
+			randomLength:       i >= len(named),
 		}
 		if err := d.runFault(ctx, scenario, in); err != nil {
 			return err
 		}
 		notify.Pause(ctx, calmAfterFault)
 	}
-	return nil
+	return d.mover.finish(ctx)
 }
 
-// startRoutedTraffic first waits until every node has the cluster version that this traffic needs.
+// startRoutedTraffic first waits until main's nodes have the cluster version that this traffic needs.
 func (d *drill) startRoutedTraffic(ctx context.Context) error {
-	for node := range nodeCount {
+	for _, node := range nodesOf(mainShard) {
 		if err := d.cluster.awaitMetricAtLeast(ctx, node, "skiff_cluster_version", fsm.Version); err != nil {
 			return err
 		}
@@ -230,6 +237,9 @@ func (d *drill) runFault(ctx context.Context, scenario Scenario, in *injector) e
 	d.history.Faults = append(d.history.Faults, Fault{Scenario: scenario.Name, Start: d.clock.now()})
 	defer func() { d.history.Faults[index].End = d.clock.now() }()
 
+	if err := in.prepareFor(ctx, scenario); err != nil {
+		return fmt.Errorf("before %s: %w", scenario.Name, err)
+	}
 	d.traffic.plain.raceCollidingURLs(index)
 	if err := scenario.run(ctx, in); err != nil {
 		return fmt.Errorf("%s: %w", scenario.Name, err)
@@ -263,16 +273,13 @@ func (d *drill) readFinalState(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.history.WebLinks = webLinks + routedLinks
+	d.history.WebLinks = webLinks + routedLinks + d.mover.cargo.links
 
-	verification, err := d.cluster.operator.Verify(ctx)
+	replicas, err := d.cluster.verifyReplicas(ctx)
 	if err != nil {
 		return err
 	}
-	for _, replica := range verification.Nodes {
-		if replica.Problem != "" {
-			return fmt.Errorf("verify %s: %s", replica.ID, replica.Problem)
-		}
+	for _, replica := range replicas {
 		d.history.Stored = append(d.history.Stored, replica.Links)
 		d.history.Checksums = append(d.history.Checksums, replica.Checksum)
 	}

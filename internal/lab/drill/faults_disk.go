@@ -45,7 +45,7 @@ func crashDuringInstall(ctx context.Context, in *injector, point crashpoint.Poin
 	node := in.cluster.Nodes[victim]
 	in.expect(allNodes(Everything).except(victim, Nothing))
 	node.Process.Kill()
-	if err := awaitLogCompacted(ctx, in.cluster); err != nil {
+	if err := awaitLogCompacted(ctx, in.cluster, in.leader()); err != nil {
 		return err
 	}
 
@@ -63,12 +63,12 @@ func crashDuringInstall(ctx context.Context, in *injector, point crashpoint.Poin
 }
 
 // awaitLogCompacted waits until the leader's log can't bring up to date a follower that is down at the call.
-func awaitLogCompacted(ctx context.Context, c *cluster) error {
-	lastIndex, err := c.metric(c.leader, "skiff_raft_last_index")
+func awaitLogCompacted(ctx context.Context, c *cluster, leader int) error {
+	lastIndex, err := c.metric(leader, "skiff_raft_last_index")
 	if err != nil {
 		return err
 	}
 	// The follower has nothing after the leader's last entry, so it needs the next one. That has to be gone.
 	neededIndex := lastIndex + 1
-	return c.awaitMetricAtLeast(ctx, c.leader, "skiff_raft_first_index", neededIndex+1)
+	return c.awaitMetricAtLeast(ctx, leader, "skiff_raft_first_index", neededIndex+1)
 }

@@ -11,10 +11,10 @@ const (
 	maxDelayMillis = 80
 )
 
-// isolate cuts the victim off from both other nodes.
+// isolate cuts the victim off from all other nodes.
 func isolate(ctx context.Context, in *injector, victim int) error {
 	var harm conditions
-	for _, other := range otherNodes(victim) {
+	for _, other := range in.cluster.membersExcept(victim) {
 		harm.blockedCalls[victim][other] = true
 		harm.blockedCalls[other][victim] = true
 	}
@@ -25,7 +25,7 @@ func isolate(ctx context.Context, in *injector, victim int) error {
 // mute blocks the connections that the victim opens.
 func mute(ctx context.Context, in *injector, victim int) error {
 	var harm conditions
-	for _, other := range otherNodes(victim) {
+	for _, other := range in.cluster.membersExcept(victim) {
 		harm.blockedCalls[victim][other] = true
 	}
 	cutOffForAWhile(ctx, in, victim, harm)
@@ -35,7 +35,7 @@ func mute(ctx context.Context, in *injector, victim int) error {
 // deafen blocks the connections that are opened to the victim.
 func deafen(ctx context.Context, in *injector, victim int) error {
 	var harm conditions
-	for _, other := range otherNodes(victim) {
+	for _, other := range in.cluster.membersExcept(victim) {
 		harm.blockedCalls[other][victim] = true
 	}
 	cutOffForAWhile(ctx, in, victim, harm)
@@ -45,7 +45,7 @@ func deafen(ctx context.Context, in *injector, victim int) error {
 // leaveUnanswered delivers what the victim sends, and nothing that is sent to it.
 func leaveUnanswered(ctx context.Context, in *injector, victim int) error {
 	var harm conditions
-	for _, other := range otherNodes(victim) {
+	for _, other := range in.cluster.membersExcept(victim) {
 		harm.blockedBytes[other][victim] = true
 	}
 	cutOffForAWhile(ctx, in, victim, harm)
@@ -55,7 +55,7 @@ func leaveUnanswered(ctx context.Context, in *injector, victim int) error {
 // cutLink parts the leader from one follower. Both still reach the third node.
 func cutLink(ctx context.Context, in *injector) error {
 	victim := in.pickFollower()
-	leader := in.cluster.leader
+	leader := in.leader()
 	var harm conditions
 	harm.blockedCalls[victim][leader] = true
 	harm.blockedCalls[leader][victim] = true
@@ -70,7 +70,7 @@ func slowLinks(ctx context.Context, in *injector) error {
 	return nil
 }
 
-// cutOffForAWhile imposes conditions under which the victim may have no quorum, while the other two have one.
+// cutOffForAWhile imposes conditions under which the victim may have no quorum, while the others have one.
 func cutOffForAWhile(ctx context.Context, in *injector, victim int, harm conditions) {
 	in.expect(allNodes(Everything).except(victim, HeldLinks))
 	imposeForAWhile(ctx, in, harm)

@@ -29,19 +29,17 @@ func kill(ctx context.Context, in *injector, victim int) error {
 
 func killTwo(ctx context.Context, in *injector) error {
 	survivor := in.pickNode()
-	victims := otherNodes(survivor)
-	in.expect(allNodes(Nothing).except(survivor, HeldLinks))
-	for _, victim := range victims {
-		in.cluster.Nodes[victim].Process.Kill()
-	}
+	victims := shardmates(survivor)
+	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing).except(survivor, HeldLinks))
+	in.cluster.killNodes(victims...)
 	in.letFaultLast(ctx)
 	return in.restartAfterCrash(victims...)
 }
 
-// killAll brings one node back alone at first, which then has to serve its links without a quorum.
+// killAll kills a whole shard. It brings one node back alone at first, which then has to serve its links without a quorum.
 func killAll(ctx context.Context, in *injector) error {
-	in.expect(allNodes(Nothing))
-	in.cluster.Kill()
+	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing))
+	in.cluster.killNodes(nodesOf(in.shard)...)
 
 	first := in.pickNode()
 	if err := in.restartAfterCrash(first); err != nil {
@@ -50,9 +48,9 @@ func killAll(ctx context.Context, in *injector) error {
 	if err := in.cluster.awaitHealthy(ctx, first); err != nil {
 		return err
 	}
-	in.expect(allNodes(Nothing).except(first, HeldLinks))
+	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing).except(first, HeldLinks))
 	in.letFaultLast(ctx)
-	return in.restartAfterCrash(otherNodes(first)...)
+	return in.restartAfterCrash(shardmates(first)...)
 }
 
 func freeze(ctx context.Context, in *injector, victim int) error {
@@ -63,8 +61,8 @@ func freeze(ctx context.Context, in *injector, victim int) error {
 
 func freezeTwo(ctx context.Context, in *injector) error {
 	survivor := in.pickNode()
-	in.expect(allNodes(Nothing).except(survivor, HeldLinks))
-	freezeForAWhile(ctx, in, otherNodes(survivor)...)
+	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing).except(survivor, HeldLinks))
+	freezeForAWhile(ctx, in, shardmates(survivor)...)
 	return nil
 }
 
@@ -81,7 +79,7 @@ func freezeForAWhile(ctx context.Context, in *injector, victims ...int) {
 // rollingRestart may fail no request at all.
 func rollingRestart(ctx context.Context, in *injector) error {
 	in.expectWritesWithin(allNodes(Everything), handOverLimit)
-	for node := range nodeCount {
+	for _, node := range nodesOf(in.shard) {
 		if err := restartInOrder(ctx, in, node); err != nil {
 			return err
 		}

@@ -2,11 +2,15 @@ package drill
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/skiff/skiff/client"
 )
 
 const (
@@ -65,7 +69,8 @@ func fetchWith(httpClient *http.Client, method, url, body string, headers http.H
 		return reply{status: noAnswer, text: err.Error()}
 	}
 
-	if location := response.Header.Get("Location"); location != "" {
+	location := response.Header.Get("Location")
+	if location != "" && response.StatusCode != http.StatusCreated {
 		return reply{status: response.StatusCode, text: location, cookie: firstCookie(response)}
 	}
 	return reply{status: response.StatusCode, text: strings.TrimSuffix(string(answer), "\n")}
@@ -77,4 +82,21 @@ func firstCookie(response *http.Response) string {
 		return ""
 	}
 	return cookies[0].Name + "=" + cookies[0].Value
+}
+
+// hasStatus reports whether the error is the API's refusal with that status.
+func hasStatus(err error, status int) bool {
+	problem, isProblem := errors.AsType[*client.Problem](err)
+	return isProblem && problem.Status == status
+}
+
+// requireRefusal takes the outcome of a call that the API has to refuse with that status.
+func requireRefusal(what string, outcome error, status int) error {
+	if outcome == nil {
+		return fmt.Errorf("%s should get %d, and was accepted", what, status)
+	}
+	if !hasStatus(outcome, status) {
+		return fmt.Errorf("%s should get %d, and got: %w", what, status, outcome)
+	}
+	return nil
 }

@@ -9,31 +9,40 @@ import (
 
 // History is all that a drill saw. Its times count from the start of the drill.
 type History struct {
+	// Shards is how many shards the cluster has grown to.
+	Shards int
 	// Requests are the traffic of the plain port, and Calls that of the web port.
 	Requests []Request
 	Calls    []Call
 	// Routed is the web port's traffic for domains, and for links that choose where they lead.
 	Routed Routed
-	// Crashes, Phases and Faults are in the order of time. The first phase starts at zero.
-	Crashes []Crash
-	Phases  []Phase
-	Faults  []Fault
+	// Crashes, Phases, Faults and Rebalances are in the order of time. The first phase starts at zero.
+	Crashes    []Crash
+	Phases     []Phase
+	Faults     []Fault
+	Rebalances []Rebalance
+	// HarmsDuringMoves counts the times that harm was done while the cluster reported a rebalance.
+	HarmsDuringMoves int
 
 	// ReadAt is when the final reads began, after all else had ended. It is zero if the drill did not get that far.
 	// The final reads of the web port are the Calls from then on.
 	ReadAt time.Duration
 	// Final has those of the plain port: the lookups, on every node, of every alias that a create may have taken.
 	Final []Request
-	// WebLinks is how many links the calls and the routed traffic have left in the store.
+	// WebLinks is how many links the calls, the routed traffic and the cargo have left in the store.
 	WebLinks int64
-	// Visits is what each node shows for the counted link.
-	Visits []int64
-	// Stored and Checksums are the count of links and the checksum that each replica reported, all at one index.
+	// Visits is what each node shows for each counted link, by its alias.
+	Visits map[string][]int64
+	// Stored and Checksums are the count of links and the checksum that each node reported, at one index for each shard.
 	Stored    []int64
 	Checksums []string
 
 	// Greed is nil unless the greedy clients have run.
 	Greed *Greed
+}
+
+func (h *History) nodeCount() int {
+	return h.Shards * nodesPerShard
 }
 
 // Request is one request of the plain protocol, and what it got.
@@ -54,6 +63,10 @@ func (r Request) isWrite() bool {
 
 func (r Request) acknowledged() bool {
 	return r.Status == http.StatusCreated
+}
+
+func (r Request) span() Span {
+	return Span{Start: r.Start, End: r.End}
 }
 
 // answered is true of a 404 too; whether that was right is another matter.
@@ -77,7 +90,7 @@ const (
 	CreateOneTime CallKind = "limit"
 	// OpenOneTime tries to use that visit.
 	OpenOneTime CallKind = "use"
-	// Visit opens the link whose count of visits is checked.
+	// Visit opens a link whose count of visits is checked.
 	Visit CallKind = "visit"
 )
 
@@ -103,6 +116,8 @@ type Call struct {
 	Version int
 	// Answered is false if the outcome is unknown.
 	Answered bool
+	// Failure is what the call got in place of an answer.
+	Failure string
 	// Refused is true if the call never reached its node.
 	Refused bool
 }
@@ -118,41 +133,17 @@ type Crash struct {
 	NoticedAt time.Duration
 }
 
-// Duty is what a node owes its clients during a phase. Whatever its duty, no answer that it gives may be wrong.
-type Duty int
-
-// The duties, the strictest first.
-const (
-	// Everything is the duty of a node with a quorum: to answer every request.
-	Everything Duty = iota
-	// HeldLinks is that of a node without one: to serve what it holds at once, and to refuse the rest in time.
-	HeldLinks
-	// Nothing is that of a node that is dead, frozen or catching up.
-	Nothing
-)
-
-// Duties has the duty of each node.
-type Duties [nodeCount]Duty
-
-// allNodes gives every node the same duty.
-func allNodes(duty Duty) Duties {
-	return Duties{duty, duty, duty}
-}
-
-// except returns the duties with that of one node changed.
-func (d Duties) except(node int, duty Duty) Duties {
-	d[node] = duty
-	return d
-}
-
 // Phase says what the nodes owe their clients. It lasts until the next one starts.
 type Phase struct {
 	Start  time.Duration
 	Duties Duties
-	// HeldSince says that every node holds the links that were acknowledged before then.
+	// HeldSince says that every node holds those of its shard's links that were acknowledged before then.
 	HeldSince time.Duration
 	// MaxWriteWait, if not zero, bounds each write to a node whose duty is Everything.
 	MaxWriteWait time.Duration
+	// OnlyMoves means that no fault is being made, while shards are added, filled or drained. A write of either port may
+	// then wait for moveLimit at most.
+	OnlyMoves bool
 }
 
 // Fault is one run of a scenario, from the first harm to the cluster's being whole again.
@@ -172,15 +163,6 @@ func (h *History) phasesDuring(from, to time.Duration) []Phase {
 	return h.Phases[h.phaseAt(from) : h.phaseAt(to)+1]
 }
 
-// mildestDuty gives the least that a node owed at any moment of a stretch of time.
-func (h *History) mildestDuty(node int, from, to time.Duration) Duty {
-	mildest := Everything
-	for _, phase := range h.phasesDuring(from, to) {
-		mildest = max(mildest, phase.Duties[node])
-	}
-	return mildest
-}
-
 // isFinalRead reports whether a request of the web port that started then is one of the final reads.
 func (h *History) isFinalRead(start time.Duration) bool {
 	return h.ReadAt != 0 && start >= h.ReadAt
@@ -195,21 +177,21 @@ func (h *History) heldThroughout(acknowledgedAt time.Duration, read Span) bool {
 	return acknowledgedAt < heldSince
 }
 
-// mustHaveReached reports whether a node had to have an acknowledged edit by the time of a read. One that was cut off,
-// hung or catching up is excused.
-func (h *History) mustHaveReached(edit Span, node int, read Span) bool {
+// mustHaveReached reports whether a node had to know of an acknowledged edit by the time that it read the alias. It is
+// excused if it, or all of the link's shard, was cut off, hung or catching up.
+func (h *History) mustHaveReached(edit Span, node int, alias string, read Span) bool {
 	if h.isFinalRead(read.Start) {
 		return true
 	}
 
 	phase := h.Phases[h.phaseAt(read.Start)]
 	heldByEveryNode := edit.End < phase.HeldSince
-	if heldByEveryNode && h.mildestDuty(node, read.Start, read.End) != Nothing {
+	if heldByEveryNode && h.dutyFor(node, alias, read) != Nothing {
 		return true
 	}
 
 	waitedForEveryNode := edit.length() < followerWaitLimit
-	return waitedForEveryNode && h.mildestDuty(node, edit.Start, read.End) == Everything
+	return waitedForEveryNode && h.dutyFor(node, alias, Span{Start: edit.Start, End: read.End}) == Everything
 }
 
 // faultAt gives the index of the last fault that began by then, or else of the first.

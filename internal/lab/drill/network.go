@@ -21,10 +21,10 @@ const (
 // dropped, and arrive late once the block is lifted, as with TCP.
 type conditions struct {
 	// blockedCalls[a][b] blocks both directions of the connections that a opened to b, as a firewall would.
-	blockedCalls [nodeCount][nodeCount]bool
+	blockedCalls [maxNodes][maxNodes]bool
 	// blockedBytes[a][b] blocks what a sends to b, whoever opened the connection. So requests may arrive while their
 	// answers don't.
-	blockedBytes [nodeCount][nodeCount]bool
+	blockedBytes [maxNodes][maxNodes]bool
 	// delay holds up every chunk of bytes.
 	delay time.Duration
 }
@@ -114,7 +114,7 @@ func (n *network) relay(ctx context.Context, callerConn net.Conn, callee int, pe
 // callerOf finds the name that a node gives in its ClientHello, which is not encrypted. A caller that gives none counts
 // as the callee itself, and so is never blocked.
 func callerOf(hello []byte, callee int) int {
-	for node := range nodeCount {
+	for node := range maxNodes {
 		name := peer.CallerName(nodeName(node))
 		if bytes.Contains(hello, []byte(name)) {
 			return node

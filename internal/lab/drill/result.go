@@ -75,12 +75,35 @@ func writeTable(text *strings.Builder, byScenario map[string]tally, total tally)
 func (r *Result) writeSuccess(text *strings.Builder, total tally) {
 	edits := r.History.countAnswered(func(call Call) bool { return call.Kind == Write && call.Version > firstVersion })
 	oneTimeLinks := r.History.countAnswered(func(call Call) bool { return call.Kind == CreateOneTime })
-	visits := r.History.Visits[0]
+	var visits int64
+	for _, shown := range r.History.Visits {
+		visits += shown[0]
+	}
 	fmt.Fprintf(text, "\nEvery promise held, over %d acknowledged creates, ", total.acknowledged)
 	fmt.Fprintf(text, "%d edits and deletes, %d one-time links and %d counted visits.\n", edits, oneTimeLinks, visits)
 	domains, links := r.History.Routed.countAcknowledged()
 	fmt.Fprintf(text, "So it did for %d new domains and %d links that were opened by their hosts.\n", domains, links)
-	text.WriteString("Each failure was on a node that was down, cut off or catching up.")
+	if r.History.Shards == 1 {
+		text.WriteString("Each failure was on a node that was down, cut off or catching up.")
+		return
+	}
+	text.WriteString("Each failure was on a node that was down, cut off or catching up, or needed a shard without a quorum.\n")
+	r.writeRebalances(text)
+}
+
+func (r *Result) writeRebalances(text *strings.Builder) {
+	moved := 0
+	for _, rebalance := range r.History.Rebalances {
+		moved += rebalance.LinksMoved
+	}
+	fmt.Fprintf(text, "%d rebalances moved %d links, and left each in one shard. Harm met them %d times.",
+		len(r.History.Rebalances), moved, r.History.HarmsDuringMoves)
+
+	// The first rebalances are those that added the shards.
+	for _, rebalance := range r.History.Rebalances[:r.History.Shards-1] {
+		fmt.Fprintf(text, "\nAdding the shard %s moved %.1f%% of the links, and the shards then had %v.",
+			shardName(rebalance.Shards-1), 100*rebalance.shareMoved(), rebalance.LinksAfter)
+	}
 }
 
 func (r *Result) writeViolations(text *strings.Builder) {

@@ -24,7 +24,7 @@ type traffic struct {
 }
 
 func newTraffic(nodes *launch.Cluster, httpClient *http.Client, clock *clock) (*traffic, error) {
-	clients := &clients{}
+	clients := newClients(len(nodes.Nodes))
 	web, err := newWebTraffic(nodes, clients, httpClient, clock)
 	if err != nil {
 		return nil, err
@@ -43,8 +43,34 @@ func (t *traffic) start(ctx context.Context) error {
 // clients are the goroutines that send requests. Each sticks to one node, so that a hung node holds up no other's
 // requests.
 type clients struct {
-	running   sync.WaitGroup
-	withdrawn [nodeCount]atomic.Bool
+	running sync.WaitGroup
+	// withdrawn has an entry for each node of every shard.
+	withdrawn []atomic.Bool
+}
+
+// newClients begins with every node withdrawn, as none is running yet.
+func newClients(nodeCount int) *clients {
+	c := &clients{withdrawn: make([]atomic.Bool, nodeCount)}
+	for node := range nodeCount {
+		c.withdraw(node)
+	}
+	return c
+}
+
+// nodeCount includes the nodes that are withdrawn.
+func (c *clients) nodeCount() int {
+	return len(c.withdrawn)
+}
+
+// nextNode gives the node after this one, or the first after the last. It passes over those that are withdrawn.
+func (c *clients) nextNode(node int) int {
+	for offset := 1; offset < c.nodeCount(); offset++ {
+		next := (node + offset) % c.nodeCount()
+		if !c.isWithdrawn(next) {
+			return next
+		}
+	}
+	return node
 }
 
 // once starts a client that takes one step.
@@ -53,7 +79,11 @@ func (c *clients) once(step func()) {
 }
 
 // repeat starts a client of the node that pauses and takes a step, over and over, until the context ends.
+//
+// The pause is that for one shard. It grows with the shards, so that the machine has the same traffic to carry.
 func (c *clients) repeat(ctx context.Context, node int, pause time.Duration, step func()) {
+	shards := c.nodeCount() / nodesPerShard
+	pause *= time.Duration(shards)
 	c.running.Go(func() {
 		for notify.Pause(ctx, pause) {
 			if c.isWithdrawn(node) {
@@ -70,14 +100,18 @@ func (c *clients) wait() {
 	c.running.Wait()
 }
 
-// withdraw keeps the clients away from a node, as a balancer does for one that says that it is not ready.
-func (c *clients) withdraw(node int) {
-	c.withdrawn[node].Store(true)
+// withdraw keeps the clients away from nodes, as a balancer does for those that say that they are not ready.
+func (c *clients) withdraw(nodes ...int) {
+	for _, node := range nodes {
+		c.withdrawn[node].Store(true)
+	}
 }
 
 // restore undoes withdraw.
-func (c *clients) restore(node int) {
-	c.withdrawn[node].Store(false)
+func (c *clients) restore(nodes ...int) {
+	for _, node := range nodes {
+		c.withdrawn[node].Store(false)
+	}
 }
 
 func (c *clients) isWithdrawn(node int) bool {

@@ -31,7 +31,7 @@ type plainTraffic struct {
 	clients    *clients
 	httpClient *http.Client
 	clock      *clock
-	nodes      [nodeCount]plainNode
+	nodes      []plainNode
 	urls       *urlSource
 
 	requests     recorder[Request]
@@ -49,18 +49,18 @@ type plainNode struct {
 
 func newPlainTraffic(nodes *launch.Cluster, clients *clients, httpClient *http.Client, clock *clock) *plainTraffic {
 	t := &plainTraffic{clients: clients, httpClient: httpClient, clock: clock, urls: newURLSource()}
-	for node, address := range nodes.PlainAddresses() {
-		t.nodes[node] = plainNode{
+	for _, address := range nodes.PlainAddresses() {
+		t.nodes = append(t.nodes, plainNode{
 			address:  address,
 			readBack: make(chan string, readBackQueueSize),
 			retry:    make(chan string, retryQueueSize),
-		}
+		})
 	}
 	return t
 }
 
 func (t *plainTraffic) start(ctx context.Context) {
-	for node := range nodeCount {
+	for node := range t.nodes {
 		for range writersPerNode {
 			t.clients.repeat(ctx, node, writePause, func() { t.retryOrCreate(node) })
 		}
@@ -73,7 +73,7 @@ func (t *plainTraffic) start(ctx context.Context) {
 // flood adds clients that never pause, until the context ends.
 func (t *plainTraffic) flood(ctx context.Context, clientCount int) {
 	for i := range clientCount {
-		node := i % nodeCount
+		node := i % len(t.nodes)
 		t.clients.repeat(ctx, node, 0, func() {
 			t.create(node, t.urls.fresh())
 			t.lookUpOld(node)
@@ -86,7 +86,7 @@ func (t *plainTraffic) flood(ctx context.Context, clientCount int) {
 func (t *plainTraffic) raceCollidingURLs(round int) {
 	pair := t.urls.collidingPair(round)
 	post := func(offset int, url string) {
-		node := (round + offset) % nodeCount
+		node := (round + offset) % len(t.nodes)
 		t.clients.once(func() { t.create(node, url) })
 	}
 	post(0, pair[0])
@@ -110,7 +110,7 @@ func (t *plainTraffic) create(node int, url string) {
 	request := t.send(Request{Node: node, URL: url})
 	t.requests.add(request)
 
-	next := t.nodes[(node+1)%nodeCount]
+	next := t.nodes[t.clients.nextNode(node)]
 	if !request.acknowledged() {
 		enqueueOrDrop(next.retry, url)
 		return
@@ -173,7 +173,7 @@ func (t *plainTraffic) readEverything() []Request {
 	var lookups recorder[Request]
 	var readers sync.WaitGroup
 	for share := range slices.Chunk(aliases, aliasesPerReader) {
-		for node := range nodeCount {
+		for node := range t.nodes {
 			readers.Go(func() {
 				for _, alias := range share {
 					lookup := t.send(Request{Node: node, Alias: alias})

@@ -2,7 +2,6 @@ package drill
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -12,12 +11,8 @@ import (
 	"github.com/skiff/skiff/internal/support/notify"
 )
 
-const (
-	// routedWritePause is the time between the writes of one node's client.
-	routedWritePause = 300 * time.Millisecond
-	// maxBrandsPerNode keeps a drill of hours within the domains that a cluster may have.
-	maxBrandsPerNode = domain.MaxDomains / nodeCount
-)
+// routedWritePause is the time between the writes of one node's client.
+const routedWritePause = 300 * time.Millisecond
 
 // routedTraffic is the clients that add one brand after another: a domain, and links on it that choose where they lead.
 // It needs a cluster version that has domains.
@@ -42,10 +37,13 @@ func (t *routedTraffic) start(ctx context.Context) error {
 	if err := t.makeDefaultLink(ctx, helpAlias, defaultHelpTarget); err != nil {
 		return err
 	}
-	for node := range nodeCount {
-		// The first brand is made without pauses, so that the first fault meets links of every kind.
+	// The first brands are made without pauses, so that the first fault meets links of every kind.
+	for _, node := range nodesOf(mainShard) {
 		t.clients.once(func() { t.addBrand(ctx, node, newBrand(node, 0, t.clock), 0) })
-
+	}
+	// This keeps a drill of hours within the domains that a cluster may have.
+	maxBrandsPerNode := domain.MaxDomains / t.clients.nodeCount()
+	for node := range t.clients.nodeCount() {
 		number := 0
 		t.clients.repeat(ctx, node, routedWritePause, func() {
 			number++
@@ -81,7 +79,7 @@ func (t *routedTraffic) addBrand(ctx context.Context, node int, b *brand, pause 
 	t.addRoute(ctx, b, write, b.helpRoute())
 
 	// The next node has to take a link for the domain at once. If it hangs, that must not hold this client up.
-	nextNode := (node + 1) % nodeCount
+	nextNode := t.clients.nextNode(node)
 	t.clients.once(func() { t.addLink(ctx, nextNode, b, b.sale()) })
 
 	for _, plan := range b.laterLinks() {
@@ -170,10 +168,4 @@ func (t *routedTraffic) isStored(ctx context.Context, create RoutedWrite) (bool,
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// hasStatus reports whether the error is the API's refusal with that status.
-func hasStatus(err error, status int) bool {
-	problem, isProblem := errors.AsType[*client.Problem](err)
-	return isProblem && problem.Status == status
 }

@@ -27,7 +27,7 @@ type visitors struct {
 }
 
 func (v *visitors) start(ctx context.Context) {
-	for node := range nodeCount {
+	for node := range v.web.nodes {
 		v.web.clients.repeat(ctx, node, oldRoutePause, func() {
 			if route, found := v.routes.pick(); found {
 				v.openSoon(node, route)
@@ -65,7 +65,7 @@ func (v *visitors) pauseUntil(ctx context.Context, at time.Duration) {
 
 // openEverywhere does nothing once the traffic has ended.
 func (v *visitors) openEverywhere(ctx context.Context, route *Route) {
-	for node := range nodeCount {
+	for node := range v.web.nodes {
 		if ctx.Err() == nil && !v.web.clients.isWithdrawn(node) {
 			v.openSoon(node, route)
 		}
@@ -117,7 +117,7 @@ func (v *visitors) readEverything(ctx context.Context) {
 
 	var readers sync.WaitGroup
 	for share := range slices.Chunk(v.routes.all, routesPerReader) {
-		for node := range nodeCount {
+		for node := range v.web.nodes {
 			readers.Go(func() {
 				for _, route := range share {
 					v.pauseUntil(ctx, route.StartsAt+justAfterStart)

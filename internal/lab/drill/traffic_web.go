@@ -26,20 +26,21 @@ const (
 	versionPrefix = "https://example.com/version/"
 	// fixedTarget is that of the links that are never edited.
 	fixedTarget = versionPrefix + "0"
-
-	// countedAlias is the link whose count of visits is checked.
-	countedAlias = "counted"
 )
 
-// webTraffic is the clients of the web port: they edit and delete links, race for one-time links, and visit one link
-// whose count is checked.
+// countedAliases are the links whose counts of visits are checked. There are several, so that a move takes some along.
+var countedAliases = []string{"counted-1", "counted-2", "counted-3", "counted-4", "counted-5", "counted-6"}
+
+// webTraffic is the clients of the web port: they edit and delete links, race for one-time links, and visit links
+// whose counts are checked.
 type webTraffic struct {
 	clients    *clients
 	httpClient *http.Client
 	clock      *clock
-	nodes      [nodeCount]webNode
+	nodes      []webNode
 	// anyNode fails over from node to node.
-	anyNode *client.Client
+	anyNode  *client.Client
+	adminKey string
 
 	calls recorder[Call]
 }
@@ -59,7 +60,8 @@ func newWebTraffic(nodes *launch.Cluster, clients *clients, httpClient *http.Cli
 	if err != nil {
 		return nil, err
 	}
-	t := &webTraffic{clients: clients, httpClient: httpClient, clock: clock, anyNode: anyNode}
+	t := &webTraffic{clients: clients, httpClient: httpClient, clock: clock, anyNode: anyNode, adminKey: nodes.AdminKey}
+	t.nodes = make([]webNode, len(addresses))
 	for node, address := range addresses {
 		api, err := client.New(client.Config{Servers: []string{address}, Key: nodes.AdminKey})
 		if err != nil {
@@ -72,14 +74,16 @@ func newWebTraffic(nodes *launch.Cluster, clients *clients, httpClient *http.Cli
 }
 
 func (t *webTraffic) start(ctx context.Context) error {
-	counted := client.NewLink{OriginalURL: fixedTarget, CustomAlias: countedAlias}
-	if _, err := t.anyNode.CreateLink(ctx, counted); err != nil {
-		return err
+	for _, alias := range countedAliases {
+		counted := client.NewLink{OriginalURL: fixedTarget, CustomAlias: alias}
+		if _, err := t.anyNode.CreateLink(ctx, counted); err != nil {
+			return err
+		}
 	}
-	for node := range nodeCount {
+	for node := range t.nodes {
 		t.startEditor(ctx, node)
 		t.startReader(ctx, node)
-		t.clients.repeat(ctx, node, openPause, func() { t.open(Visit, node, countedAlias) })
+		t.startVisitor(ctx, node)
 	}
 	// This client fails over, so its node says only when it pauses.
 	t.clients.repeat(ctx, 0, oneTimePause, func() { t.raceForOneTimeLink(ctx) })
@@ -115,10 +119,19 @@ func (t *webTraffic) startEditor(ctx context.Context, node int) {
 func (t *webTraffic) startReader(ctx context.Context, node int) {
 	editor := 0
 	t.clients.repeat(ctx, node, openPause, func() {
-		editor = (editor + 1) % nodeCount
+		editor = (editor + 1) % len(t.nodes)
 		if alias := t.nodes[editor].lastEdited.Load(); alias != nil {
 			t.open(Read, node, *alias)
 		}
+	})
+}
+
+// startVisitor starts a client that opens the counted links in turn.
+func (t *webTraffic) startVisitor(ctx context.Context, node int) {
+	turn := 0
+	t.clients.repeat(ctx, node, openPause, func() {
+		turn = (turn + 1) % len(countedAliases)
+		t.open(Visit, node, countedAliases[turn])
 	})
 }
 
@@ -128,6 +141,9 @@ func (t *webTraffic) write(node int, alias string, version int) bool {
 	err := setVersion(t.nodes[node].api, alias, version)
 	call.End = t.clock.now()
 	call.Answered = err == nil
+	if err != nil {
+		call.Failure = err.Error()
+	}
 	t.calls.add(call)
 	return call.Answered
 }
@@ -156,6 +172,9 @@ func (t *webTraffic) raceForOneTimeLink(ctx context.Context) {
 	call.End = t.clock.now()
 	call.Alias = made.Alias
 	call.Answered = err == nil
+	if err != nil {
+		call.Failure = err.Error()
+	}
 	t.calls.add(call)
 
 	if call.Answered && ctx.Err() == nil {
@@ -165,7 +184,7 @@ func (t *webTraffic) raceForOneTimeLink(ctx context.Context) {
 
 // openEverywhere does not wait for the answers.
 func (t *webTraffic) openEverywhere(kind CallKind, alias string) {
-	for node := range nodeCount {
+	for node := range t.nodes {
 		if !t.clients.isWithdrawn(node) {
 			t.clients.once(func() { t.open(kind, node, alias) })
 		}
@@ -178,6 +197,9 @@ func (t *webTraffic) open(kind CallKind, node int, alias string) {
 	reply := fetch(t.httpClient, http.MethodGet, "http://"+t.nodes[node].address+"/"+alias, "")
 	call.End = t.clock.now()
 	call.Answered = reply.status == http.StatusFound || reply.status == http.StatusNotFound
+	if !call.Answered {
+		call.Failure = fmt.Sprint(reply.status, " ", reply.text)
+	}
 	call.Refused = reply.connectionRefused()
 	if reply.status == http.StatusFound {
 		// Any other target counts as version 0, which no editor writes.
@@ -189,7 +211,7 @@ func (t *webTraffic) open(kind CallKind, node int, alias string) {
 // readEverything opens every edited and every one-time link on every node. It returns how many links these clients have
 // left in the store. The clients must have ended.
 func (t *webTraffic) readEverything() int64 {
-	stored := int64(1) // The counted link is always there.
+	stored := int64(len(countedAliases))
 	kindByAlias := map[string]CallKind{}
 	for _, call := range t.calls.all {
 		switch {
@@ -203,7 +225,7 @@ func (t *webTraffic) readEverything() int64 {
 
 	earlierCalls := len(t.calls.all)
 	var readers sync.WaitGroup
-	for node := range nodeCount {
+	for node := range t.nodes {
 		readers.Go(func() {
 			for alias, kind := range kindByAlias {
 				t.open(kind, node, alias)
@@ -221,15 +243,17 @@ func (t *webTraffic) readEverything() int64 {
 	return stored
 }
 
-// visitsShown asks each node for the counted link's visits.
-func (t *webTraffic) visitsShown(ctx context.Context) ([]int64, error) {
-	var visits []int64
-	for node := range nodeCount {
-		stats, err := t.nodes[node].api.Stats(ctx, countedAlias)
-		if err != nil {
-			return nil, err
+// visitsShown asks each node for the visits of each counted link.
+func (t *webTraffic) visitsShown(ctx context.Context) (map[string][]int64, error) {
+	visits := map[string][]int64{}
+	for _, alias := range countedAliases {
+		for node := range t.nodes {
+			stats, err := t.nodes[node].api.Stats(ctx, alias)
+			if err != nil {
+				return nil, err
+			}
+			visits[alias] = append(visits[alias], stats.Visits)
 		}
-		visits = append(visits, stats.Visits)
 	}
 	return visits, nil
 }

@@ -18,7 +18,8 @@ const (
 	third   = 2
 )
 
-// upgrade takes three nodes of the release to the current build, with all that can go wrong on the way.
+// upgrade takes three nodes of the release to the current build, with all that can go wrong on the way. Any other shards
+// are added afterwards.
 func upgrade(ctx context.Context, in *injector) error {
 	steps := []struct {
 		name string
@@ -104,7 +105,7 @@ func upgradeRestWhileHeld(ctx context.Context, in *injector) error {
 
 // goBack starts with the node that holds the upgrade. As a node of the release, it goes on holding it.
 func goBack(ctx context.Context, in *injector) error {
-	for node := range nodeCount {
+	for node := range nodesPerShard {
 		if err := replaceBinary(ctx, in, node, in.binaries.release); err != nil {
 			return err
 		}
@@ -138,11 +139,12 @@ func loseMemberInRise(ctx context.Context, in *injector) error {
 		return err
 	}
 	victim := in.cluster.Nodes[third]
-	victim.Variables = []string{crashpoint.Variable + "=" + string(crashpoint.Migrating)}
+	usualVariables := victim.Variables
+	victim.Variables = append(victim.Variables, crashpoint.Variable+"="+string(crashpoint.Migrating))
 	if err := replaceBinary(ctx, in, third, in.binaries.current); err != nil {
 		return err
 	}
-	victim.Variables = nil
+	victim.Variables = usualVariables
 	if err := in.cluster.makeLeader(ctx, second); err != nil {
 		return err
 	}
@@ -170,7 +172,7 @@ func returnWithRelease(ctx context.Context, in *injector, node int) error {
 	if err := in.restartAfterCrash(node); err != nil {
 		return err
 	}
-	if err := in.cluster.awaitToldToUpgrade(ctx, in.cluster.leader, node); err != nil {
+	if err := in.cluster.awaitToldToUpgrade(ctx, in.leader(), node); err != nil {
 		return err
 	}
 	in.letFaultLast(ctx)
@@ -194,10 +196,10 @@ func useRouting(ctx context.Context, in *injector) error {
 
 // loseLeaderAfterRise checks that the next leader takes the new commands, although a member is down.
 func loseLeaderAfterRise(ctx context.Context, in *injector) error {
-	victim := in.cluster.leader
+	victim := in.leader()
 	in.expectWritesWithin(allNodes(Everything).except(victim, Nothing), failoverLimit)
 	in.cluster.Nodes[victim].Process.Kill()
-	if err := requireRisen(ctx, in, otherNodes(victim)[0]); err != nil {
+	if err := requireRisen(ctx, in, shardmates(victim)[0]); err != nil {
 		return err
 	}
 	return in.restartAfterCrash(victim)

@@ -50,23 +50,12 @@ func requireRoutingRefused(ctx context.Context, in *injector) error {
 	early := &brand{host: "too-early.example"}
 	return withRenewedLink(ctx, api, func() error {
 		_, err := api.CreateDomain(ctx, early.domain())
-		if err := requireConflict("a domain", err); err != nil {
+		if err := requireRefusal("a domain", err, http.StatusConflict); err != nil {
 			return err
 		}
 		_, err = api.CreateLink(ctx, early.poster().link)
-		return requireConflict("a link with rules", err)
+		return requireRefusal("a link with rules", err, http.StatusConflict)
 	})
-}
-
-// requireConflict takes the outcome of a write that the cluster's version does not allow yet.
-func requireConflict(what string, outcome error) error {
-	if outcome == nil {
-		return fmt.Errorf("%s should get 409, and was accepted", what)
-	}
-	if !hasStatus(outcome, http.StatusConflict) {
-		return fmt.Errorf("%s should get 409, and got: %w", what, outcome)
-	}
-	return nil
 }
 
 // requireRisen waits, through a node of the current build, for the newest cluster version, and uses a command of it.
@@ -132,12 +121,8 @@ func requireExit(ctx context.Context, in *injector, node int, reason string) err
 
 // awaitToldToUpgrade waits until the status, as one node gives it, says that another needs an upgrade.
 func (c *cluster) awaitToldToUpgrade(ctx context.Context, through, old int) error {
-	operator, err := client.New(client.Config{Servers: []string{c.Nodes[through].Web}, Key: c.AdminKey})
-	if err != nil {
-		return err
-	}
 	return await(ctx, func() error {
-		status, err := operator.ClusterStatus(ctx)
+		status, err := c.statusThrough(ctx, through)
 		if err != nil {
 			return err
 		}
@@ -157,8 +142,8 @@ func (c *cluster) makeLeader(ctx context.Context, node int) error {
 	if err := c.awaitWhole(ctx); err != nil {
 		return err
 	}
-	if c.leader != node {
-		return fmt.Errorf("%s leads in place of %s", nodeName(c.leader), nodeName(node))
+	if leader := c.leaders[shardOf(node)]; leader != node {
+		return fmt.Errorf("%s leads in place of %s", nodeName(leader), nodeName(node))
 	}
 	return nil
 }

@@ -13,7 +13,8 @@ import (
 
 const (
 	// candidateCount is how many URLs are hashed to find collisions. With aliases of 36 bits, that gives about 65 pairs.
-	candidateCount = 3 << 20
+	candidateCount  = 3 << 20
+	candidatePrefix = "https://example.com/rival/"
 	// numberBits is what an alias leaves free of a uint64.
 	numberBits = 64 - 36
 	numberMask = 1<<numberBits - 1
@@ -102,7 +103,12 @@ func findCollisions() [][2]string {
 }
 
 func candidateURL(number uint64) string {
-	return fmt.Sprint("https://example.com/rival/", number)
+	return fmt.Sprint(candidatePrefix, number)
+}
+
+// mayCollide reports whether a URL is one of a colliding pair, and so may need its second alias.
+func mayCollide(url string) bool {
+	return strings.HasPrefix(url, candidatePrefix)
 }
 
 // aliasBits puts the 36 bits of a hash alias at the top of a number, and leaves the rest zero.
