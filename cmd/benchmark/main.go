@@ -48,7 +48,8 @@ func newCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Binary, "binary", "bin/skiff", "the skiff to measure")
-	flags.StringVar(&parentFolder, "in", os.TempDir(), "`folder` on the disk to measure, with 8 GB free")
+	flags.StringVar(&options.Baseline, "baseline", "", "the skiff that compare measures beside it")
+	flags.StringVar(&parentFolder, "in", os.TempDir(), "`folder` on the disk to measure, with 8 GB free; scale takes 250 bytes a record")
 	flags.Uint64Var(&options.Records, "records", 9_250_000, "links to load")
 	flags.IntVar(&options.Rounds, "rounds", 3, "turns that each side of a pair takes")
 	flags.DurationVar(&options.Duration, "duration", time.Minute,
@@ -59,10 +60,15 @@ func newCommand() *cobra.Command {
 func help() string {
 	var text strings.Builder
 	text.WriteString("Measure Skiff by turns with its baselines, and print medians and ratios. ")
-	text.WriteString("With no part named, all run:\n")
+	text.WriteString("With no part named, all run but those with a *:\n")
 	for _, part := range benchmark.Parts() {
-		fmt.Fprintf(&text, "\n  %-10s %s", part.Name, part.About)
+		name := part.Name
+		if part.OnlyIfNamed {
+			name += " *"
+		}
+		fmt.Fprintf(&text, "\n  %-10s %s", name, part.About)
 	}
+	text.WriteString("\n\n`scripts/benchmark.sh compare COMMIT [flags]` builds that commit, and takes it as --baseline.")
 	return text.String()
 }
 

@@ -6,6 +6,7 @@ package benchmark
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -21,12 +22,14 @@ const (
 	// awaitTimeout bounds every wait, so that a run ends by itself.
 	awaitTimeout = 10 * time.Minute
 	// portBlocks has ports for the new clusters of every round.
-	portBlocks = 5
+	portBlocks = 15
 )
 
 // Options sizes a run.
 type Options struct {
 	Binary string
+	// Baseline is another build of skiff, which the part "compare" measures beside Binary.
+	Baseline string
 	// Folder takes the datasets, the data folders and the logs. It should be empty.
 	Folder  string
 	Records uint64
@@ -39,6 +42,8 @@ type Options struct {
 // Part is what can be run on its own.
 type Part struct {
 	Name, About string
+	// OnlyIfNamed leaves it out of a run that names no part.
+	OnlyIfNamed bool
 	measure     func(context.Context, *run) error
 }
 
@@ -55,14 +60,21 @@ func Parts() []Part {
 		{Name: "expiry", measure: measureExpiry, About: "reads while a ninth of the links expires at once"},
 		{Name: "tenth", measure: measureTenth, About: "time and memory, beside a tenth of the links"},
 		{Name: "soak", measure: measureSoak, About: "the mixed load, held until all levels off"},
+		{Name: "forward", measure: measureForward, About: "redirects for another shard's links, beside the node's own"},
+		{Name: "move", measure: measureMove, About: "from two shards to three under traffic, beside the import"},
+		{Name: "compare", measure: measureCompare, OnlyIfNamed: true, About: "redirects and creates, beside another build"},
+		{Name: "scale", measure: measureScale, OnlyIfNamed: true, About: "onto four shards of one node, and then five, once"},
 	}
 }
 
-// Run measures the named parts, or all if none is named. After an error the table has what was measured before it.
+// Run measures the named parts, or the usual ones if none is named. After an error the table has what was measured before it.
 func Run(ctx context.Context, options Options, names []string) (Table, error) {
 	parts, err := chooseParts(names)
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(names, "compare") && options.Baseline == "" {
+		return nil, errors.New("compare needs another build: run scripts/benchmark.sh compare COMMIT, or pass --baseline")
 	}
 	ports, err := launch.ReservePorts(portBlocks)
 	if err != nil {
@@ -86,7 +98,7 @@ func Run(ctx context.Context, options Options, names []string) (Table, error) {
 func chooseParts(names []string) ([]Part, error) {
 	parts := Parts()
 	if len(names) == 0 {
-		return parts, nil
+		return slices.DeleteFunc(parts, func(part Part) bool { return part.OnlyIfNamed }), nil
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(parts, func(part Part) bool { return part.Name == name }) {

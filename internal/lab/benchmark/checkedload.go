@@ -20,10 +20,26 @@ type checkedLoad struct {
 	perSecond float64
 	// except, if it is set, is a node that gets no requests.
 	except *launch.Node
+	// uniform spreads the reads evenly over the aliases instead.
+	uniform bool
 }
 
 // run fails if any request does. If the context ends early, the report has what was done until then.
 func (load checkedLoad) run(ctx context.Context, c *cluster, duration time.Duration) (loadclient.Report, error) {
+	report, err := load.runDespiteFailures(ctx, c, duration)
+	if err != nil {
+		return loadclient.Report{}, err
+	}
+	if report.Failed > 0 {
+		return loadclient.Report{}, fmt.Errorf("requests failed: %+v", report.Failures)
+	}
+	return report, nil
+}
+
+// runDespiteFailures leaves it to the caller to judge the failures in the report.
+func (load checkedLoad) runDespiteFailures(
+	ctx context.Context, c *cluster, duration time.Duration,
+) (loadclient.Report, error) {
 	var servers []string
 	for _, node := range c.Nodes {
 		if node != load.except {
@@ -38,6 +54,9 @@ func (load checkedLoad) run(ctx context.Context, c *cluster, duration time.Durat
 		Distribution: loadclient.Hotspot,
 		CheckAnswers: true,
 	}
+	if load.uniform {
+		workload.Distribution = loadclient.Uniform
+	}
 	options := loadclient.Options{
 		Threads:        connections,
 		Rate:           load.perSecond,
@@ -49,9 +68,6 @@ func (load checkedLoad) run(ctx context.Context, c *cluster, duration time.Durat
 	report, err := loadclient.Run(ctx, workload, options)
 	if err != nil {
 		return loadclient.Report{}, err
-	}
-	if report.Failed > 0 {
-		return loadclient.Report{}, fmt.Errorf("requests failed: %+v", report.Failures)
 	}
 	c.inserted += uint64(report.Inserts.Count)
 	return report, nil

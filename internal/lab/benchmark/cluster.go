@@ -2,6 +2,7 @@ package benchmark
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -30,35 +31,56 @@ func (c *cluster) restart(ctx context.Context, flags ...string) error {
 	return err
 }
 
-// restingState is what all nodes agree on once nothing is under way.
+// restingState is what the nodes agree on once nothing is under way. For several shards it has the sums.
 type restingState struct {
 	appliedIndex, links, visits float64
 }
 
 // awaitRest waits until every node has applied every entry, and has sent and aggregated every visit.
 func (c *cluster) awaitRest(ctx context.Context) (restingState, error) {
-	var agreed restingState
+	var latest restingState
 	err := await(ctx, restInterval, func() error {
-		for i, node := range c.Nodes {
-			metrics, err := scrape(ctx, node)
+		previous := latest
+		latest = restingState{}
+		for _, shard := range c.Shards() {
+			state, err := restingStateOf(ctx, c.NodesOf(shard))
 			if err != nil {
 				return err
 			}
-			state := restingState{
-				appliedIndex: metrics.sum("skiff_raft_applied_index"),
-				links:        metrics.sum("skiff_links_stored"),
-				visits:       metrics.sum("skiff_visits_stored"),
-			}
-			if i == 0 {
-				agreed = state
-			}
-			if !isAtRest(metrics) || state != agreed {
-				return fmt.Errorf("%s does not come to rest", node.Data)
-			}
+			latest.appliedIndex += state.appliedIndex
+			latest.links += state.links
+			latest.visits += state.visits
+		}
+		// A shard may have got visits from another just after it was looked at. A second look shows that.
+		if len(c.Shards()) > 1 && latest != previous {
+			return errors.New("the shards do not come to rest")
 		}
 		return nil
 	})
-	return agreed, err
+	return latest, err
+}
+
+// restingStateOf takes the nodes of one shard. It fails unless all are at rest, and agree.
+func restingStateOf(ctx context.Context, nodes []*launch.Node) (restingState, error) {
+	var agreed restingState
+	for i, node := range nodes {
+		metrics, err := scrape(ctx, node)
+		if err != nil {
+			return restingState{}, err
+		}
+		state := restingState{
+			appliedIndex: metrics.sum("skiff_raft_applied_index"),
+			links:        metrics.sum("skiff_links_stored"),
+			visits:       metrics.sum("skiff_visits_stored"),
+		}
+		if i == 0 {
+			agreed = state
+		}
+		if !isAtRest(metrics) || state != agreed {
+			return restingState{}, fmt.Errorf("%s does not come to rest", node.Data)
+		}
+	}
+	return agreed, nil
 }
 
 // isAtRest goes by the metrics of one node.

@@ -1,9 +1,14 @@
 package benchmark
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"slices"
+
+	"github.com/skiff/skiff/internal/lab/launch"
 )
 
 // A lone node and nginx are pinned to one core, and wrk is then pinned to the other.
@@ -15,6 +20,15 @@ const (
 // pinTo gives the words that go before a command to keep it on one core.
 func pinTo(core string) []string {
 	return []string{"taskset", "--cpu-list", core}
+}
+
+// skiffCommand runs a command of skiff against the first node, with the admin's key.
+func skiffCommand(ctx context.Context, c *launch.Cluster, args ...string) *exec.Cmd {
+	node := c.Nodes[0]
+	command := exec.CommandContext(ctx, node.Binary, slices.Concat(args, []string{"--server", node.Web})...)
+	variables := []string{"SKIFF_KEY=" + c.AdminKey, "SKIFF_KEY_FILE="}
+	command.Env = slices.Concat(os.Environ(), c.SecretVariables(), variables)
+	return command
 }
 
 // output runs the command and returns its standard output. If it fails, the error has what it said.

@@ -28,7 +28,7 @@ func aliasOf(url string) string {
 
 // ensureDataset gives the path of the file that clusters of that shape import. It writes the file the first time.
 func ensureDataset(folder string, s shape) (string, error) {
-	path := filepath.Join(folder, s.name()+".csv")
+	path := filepath.Join(folder, s.datasetName()+".csv")
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}

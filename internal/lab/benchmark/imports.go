@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/skiff/skiff/internal/lab/launch"
 )
 
 func measureImport(ctx context.Context, r *run) error {
@@ -34,7 +32,7 @@ func measureImport(ctx context.Context, r *run) error {
 		}
 		links = result.links
 		seconds.add(result.seconds)
-		memory.add(result.peakMemory)
+		memory.add(slices.Max(result.peakMemory))
 		bytesPerLink.add(size / float64(links))
 		return nil
 	}
@@ -66,19 +64,23 @@ type importResult struct {
 	links uint64
 	// seconds is the time until every node had every link.
 	seconds float64
-	// peakMemory is the most that a node or the importer had, in MiB.
-	peakMemory float64
+	// peakMemory has the most MiB that each node had, and then the most that the importer had.
+	peakMemory []float64
 }
 
-// importFile runs `skiff import`, and checks that it accounts for each of the file's rows.
 func importFile(ctx context.Context, c *cluster, path string, rows uint64) (importResult, error) {
+	command := skiffCommand(ctx, c.Cluster, "import", path, "--json", "--rejects", path+".rejects")
+	return runImport(ctx, c, command, rows)
+}
+
+// runImport runs a command of `skiff import --json`, and checks that it accounts for each of the rows.
+func runImport(ctx context.Context, c *cluster, command *exec.Cmd, rows uint64) (importResult, error) {
 	before, err := c.awaitRest(ctx)
 	if err != nil {
 		return importResult{}, err
 	}
 
 	var stdout, stderr bytes.Buffer
-	command := importCommand(ctx, c.Cluster, path)
 	command.Stdout = &stdout
 	command.Stderr = &stderr
 	started := time.Now()
@@ -88,7 +90,7 @@ func importFile(ctx context.Context, c *cluster, path string, rows uint64) (impo
 	processIDs := append(c.processIDs(), command.Process.Pid)
 	memory := watchMemory(processIDs)
 	err = command.Wait()
-	peakMemory := memory.stop()
+	peaks := memory.stopForEach()
 	if err != nil {
 		return importResult{}, fmt.Errorf("import: %w: %s", err, &stderr)
 	}
@@ -108,17 +110,7 @@ func importFile(ctx context.Context, c *cluster, path string, rows uint64) (impo
 	if err := checkCount("links", int64(after.links-before.links), int64(summary.Imported), 0); err != nil {
 		return importResult{}, err
 	}
-	return importResult{links: summary.Imported, seconds: took.Seconds(), peakMemory: peakMemory}, nil
-}
-
-// importCommand sends the file to the first node, with the admin's key.
-func importCommand(ctx context.Context, c *launch.Cluster, path string) *exec.Cmd {
-	node := c.Nodes[0]
-	command := exec.CommandContext(ctx, node.Binary,
-		"import", path, "--json", "--rejects", path+".rejects", "--server", node.Web)
-	keyVariables := []string{"SKIFF_KEY=" + c.AdminKey, "SKIFF_KEY_FILE="}
-	command.Env = slices.Concat(os.Environ(), c.SecretVariables(), keyVariables)
-	return command
+	return importResult{links: summary.Imported, seconds: took.Seconds(), peakMemory: peaks}, nil
 }
 
 const sqliteSchema = "CREATE TABLE links (alias TEXT PRIMARY KEY ON CONFLICT IGNORE, expires TEXT, url TEXT); " +

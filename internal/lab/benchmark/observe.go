@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -123,20 +124,20 @@ func memoryOf(processID int) float64 {
 // memoryWatch samples the memory of some processes in the background.
 type memoryWatch struct {
 	cancel context.CancelFunc
-	peak   chan float64
+	peaks  chan []float64
 }
 
 func watchMemory(processIDs []int) memoryWatch {
 	watching, cancel := context.WithCancel(context.Background())
-	watch := memoryWatch{cancel: cancel, peak: make(chan float64)}
+	watch := memoryWatch{cancel: cancel, peaks: make(chan []float64)}
 	go func() {
-		var peak float64
+		peaks := make([]float64, len(processIDs))
 		for {
-			for _, id := range processIDs {
-				peak = max(peak, memoryOf(id))
+			for i, id := range processIDs {
+				peaks[i] = max(peaks[i], memoryOf(id))
 			}
 			if !notify.Pause(watching, memoryInterval) {
-				watch.peak <- peak
+				watch.peaks <- peaks
 				return
 			}
 		}
@@ -146,8 +147,13 @@ func watchMemory(processIDs []int) memoryWatch {
 
 // stop ends the watch, and returns the most MiB that any of the processes had.
 func (w memoryWatch) stop() float64 {
+	return slices.Max(w.stopForEach())
+}
+
+// stopForEach is like stop, but returns the most that each process had, in their order.
+func (w memoryWatch) stopForEach() []float64 {
 	w.cancel()
-	return <-w.peak
+	return <-w.peaks
 }
 
 // repeatDuring runs the work, and meanwhile calls step at the interval until that fails. It returns once both have

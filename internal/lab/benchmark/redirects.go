@@ -20,14 +20,7 @@ func measureRedirects(ctx context.Context, r *run) error {
 	var zipfian, hot, nginx speeds
 	skiffTurn := func(drawRecord func() uint64, into *speeds) func() error {
 		load := redirectLoad{shape: oneNode(r.Records), duration: r.Duration, drawRecord: drawRecord}
-		return func() error {
-			result, err := load.run(ctx, r)
-			if err != nil {
-				return err
-			}
-			into.addWrk(result.wrkResult)
-			return nil
-		}
+		return load.turn(ctx, r, into)
 	}
 	err := r.byTurns(
 		skiffTurn(loadclient.Reads(r.Records, loadclient.Zipfian), &zipfian),
@@ -91,6 +84,20 @@ type redirectResult struct {
 	peakMemory float64
 	// spotChecks counts the requests beside those of wrk.
 	spotChecks int64
+	// forwarded counts the lookups that the node passed to another shard.
+	forwarded int64
+}
+
+// turn gives a turn that runs the load, and takes its speed as a sample.
+func (load redirectLoad) turn(ctx context.Context, r *run, into *speeds) func() error {
+	return func() error {
+		result, err := load.run(ctx, r)
+		if err != nil {
+			return err
+		}
+		into.addWrk(result.wrkResult)
+		return nil
+	}
 }
 
 // run starts the node and stops it again.
@@ -123,6 +130,11 @@ func (load redirectLoad) run(ctx context.Context, r *run) (redirectResult, error
 	if err := checkStatuses(ctx, node, "redirect", http.StatusFound, result.Requests); err != nil {
 		return redirectResult{}, err
 	}
+	metrics, err := scrape(ctx, node)
+	if err != nil {
+		return redirectResult{}, err
+	}
+	result.forwarded = int64(metrics.sum(`skiff_shard_forwards_total{kind="lookup"}`))
 	return result, nil
 }
 

@@ -68,3 +68,9 @@ func (s *speeds) addReads(report loadclient.Report) {
 func p99Millis(latency loadclient.Latency) float64 {
 	return float64(latency.P99) / microsPerMilli
 }
+
+// reportSpeeds adds a row for the rate, which the target judges, and one for the latency.
+func reportSpeeds(r *run, work string, skiff, baseline speeds, rateTarget *target) {
+	r.report(row{work: work, skiff: skiff.perSecond, baseline: baseline.perSecond, target: rateTarget})
+	r.report(row{work: "p99, ms", skiff: skiff.p99, baseline: baseline.p99})
+}

@@ -1,9 +1,13 @@
 package benchmark
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/skiff/skiff/client"
 )
 
 func TestTableJudgesByTheMedians(t *testing.T) {
@@ -41,4 +45,22 @@ func TestReadingsGoByTheWholeName(t *testing.T) {
 	assert.InDelta(t, 21, text.sum("a"), 0)
 	assert.InDelta(t, 1, text.sum(`a{b="c"}`), 0)
 	assert.InDelta(t, 2048, text.sum("RssAnon:"), 0)
+}
+
+func TestSpreadOfTheLinks(t *testing.T) {
+	result := rebalanceResult{shards: []client.ShardStatus{
+		{Name: "main", Links: 1030}, {Name: "three", Links: 940}, {Name: "two", Links: 1030},
+	}}
+	assert.InDelta(t, 31.33, result.percentIn("three"), 0.01)
+	assert.InDelta(t, 6, result.percentUneven(), 0.01)
+}
+
+func TestSomePartsRunOnlyIfNamed(t *testing.T) {
+	isScale := func(part Part) bool { return part.Name == "scale" }
+	usual, err := chooseParts(nil)
+	require.NoError(t, err)
+	assert.False(t, slices.ContainsFunc(usual, isScale))
+	named, err := chooseParts([]string{"scale"})
+	require.NoError(t, err)
+	assert.True(t, slices.ContainsFunc(named, isScale))
 }

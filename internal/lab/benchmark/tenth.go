@@ -3,6 +3,7 @@ package benchmark
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/skiff/skiff/internal/lab/loadclient"
 )
@@ -50,7 +51,7 @@ func sampleCosts(ctx context.Context, r *run, s shape, into *costs) error {
 		return err
 	}
 	into.importSeconds.add(imported.seconds)
-	into.importMemory.add(imported.peakMemory)
+	into.importMemory.add(slices.Max(imported.peakMemory))
 
 	cachedLoad := redirectLoad{
 		shape:      s,

@@ -1,0 +1,52 @@
+package benchmark
+
+import (
+	"context"
+
+	"github.com/skiff/skiff/internal/lab/loadclient"
+)
+
+const (
+	// asFast is the lowest ratio of speeds that counts as no loss.
+	asFast = 0.95
+	// firstCompareRound lies after the rounds of the part "creates", whose URLs the same cluster may hold already.
+	firstCompareRound = 100
+)
+
+// measureCompare gives this build and the baseline the loads of the parts "redirects" and "creates", on one shard.
+func measureCompare(ctx context.Context, r *run) error {
+	if err := compareRedirects(ctx, r); err != nil {
+		return err
+	}
+	return compareCreates(ctx, r)
+}
+
+func compareRedirects(ctx context.Context, r *run) error {
+	var current, baseline speeds
+	turn := func(s shape, into *speeds) func() error {
+		load := redirectLoad{shape: s, duration: r.Duration, drawRecord: loadclient.Reads(r.Records, loadclient.Zipfian)}
+		return load.turn(ctx, r, into)
+	}
+	lone := oneNode(r.Records)
+	if err := r.byTurns(turn(lone, &current), turn(lone.onBaseline(), &baseline)); err != nil {
+		return err
+	}
+	reportSpeeds(r, "Redirects a second on one core, Zipfian; the other build", current, baseline, ratioAtLeast(asFast))
+	return nil
+}
+
+func compareCreates(ctx context.Context, r *run) error {
+	var current, baseline speeds
+	turn := func(s shape, into *speeds) func() error {
+		return func() error {
+			round := len(into.perSecond)
+			return sampleCreates(ctx, r, s, firstCompareRound+round, into)
+		}
+	}
+	full := threeNodes(r.Records)
+	if err := r.byTurns(turn(full, &current), turn(full.onBaseline(), &baseline)); err != nil {
+		return err
+	}
+	reportSpeeds(r, "Durable creates a second on three nodes; the other build", current, baseline, ratioAtLeast(asFast))
+	return nil
+}
