@@ -1,11 +1,9 @@
 package main
 
 import (
-	"database/sql"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/internal/lab/testcluster"
 	"github.com/skiff/skiff/internal/node"
@@ -20,11 +18,7 @@ func TestVerifyFindsAReplicaThatDiffers(t *testing.T) {
 	odd.Stop()
 	s.fail("not every replica could be checked", "cluster", "verify")
 
-	db, err := sql.Open("sqlite3", odd.Settings.Data.Database())
-	require.NoError(t, err)
-	_, err = db.Exec(`UPDATE links SET expires_at = expires_at + 1`)
-	require.NoError(t, err)
-	require.NoError(t, db.Close())
+	shiftExpiries(t, odd)
 	odd.Start()
 	c.Settle()
 	s.fail("the replicas differ", "cluster", "verify")
