@@ -2,10 +2,7 @@ package drill
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
-
-	_ "github.com/mattn/go-sqlite3" // It registers the driver.
 
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/slot"
@@ -59,29 +56,4 @@ func (c *census) requireAll(aliases []string) error {
 		}
 	}
 	return nil
-}
-
-// readKeys lists all links in a database, which a running node may be writing to.
-func readKeys(ctx context.Context, path string) ([]link.Key, error) {
-	database, err := sql.Open("sqlite3", "file:"+path+"?mode=ro")
-	if err != nil {
-		return nil, err
-	}
-	defer database.Close()
-
-	rows, err := database.QueryContext(ctx, "SELECT alias FROM links")
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-
-	var keys []link.Key
-	for rows.Next() {
-		var key link.Key
-		if err := rows.Scan(&key); err != nil {
-			return nil, err
-		}
-		keys = append(keys, key)
-	}
-	return keys, rows.Err()
 }
