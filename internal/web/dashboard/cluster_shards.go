@@ -21,9 +21,10 @@ type shardView struct {
 	Trouble string
 	// Down means that none of its nodes answers, so that its links can't be counted.
 	Down bool
-	// Share is its part of all slots, such as "33.3%".
-	Share string
-	Nodes []nodeView
+	// SlotCount is a text such as "1,365 slots", and Share one such as "33.3%".
+	SlotCount string
+	Share     string
+	Nodes     []nodeView
 }
 
 func nodesOf(cluster client.ClusterStatus, shard string) []client.NodeStatus {
@@ -41,6 +42,7 @@ func viewShard(cluster client.ClusterStatus, shard client.ShardStatus) shardView
 	view := shardView{
 		ShardStatus: shard,
 		Down:        !slices.ContainsFunc(nodes, answers),
+		SlotCount:   countOf(int64(shard.Slots), "slot"),
 		Share:       shareOfSlots(cluster, shard),
 		Nodes:       viewNodes(nodes, shard.Leader, term),
 	}
@@ -104,6 +106,7 @@ type rebalanceView struct {
 
 type moveView struct {
 	client.Move
+	SlotCount string
 	// Progress says in words how far the move is, and HasBar whether a bar shows LinksDone out of Links as well.
 	Progress string
 	HasBar   bool
@@ -114,7 +117,7 @@ func viewRebalance(rebalance client.Rebalance) *rebalanceView {
 }
 
 func viewMove(move client.Move) moveView {
-	view := moveView{Move: move}
+	view := moveView{Move: move, SlotCount: countOf(int64(move.Slots), "slot")}
 	doneOfAll := humanize.Comma(move.LinksDone) + " of about " + countOf(move.Links, "link")
 	switch move.Stage {
 	case status.Copying:
