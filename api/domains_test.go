@@ -167,6 +167,9 @@ func TestABrandsVisitorsSeeOnlyTheBrand(t *testing.T) {
 	}
 	assert.Equal(t, http.StatusOK, visitOn(n, "bare.example/-/ready").Status)
 
+	if testcluster.HasHiddenShard() {
+		return // The rest needs a cluster without any quorum.
+	}
 	c.Nodes[1].Stop()
 	c.Nodes[2].Stop()
 	reply, _ := testcluster.Send(t, http.MethodGet, n.Web("new"), nil, "Host", "brand.example")
@@ -217,6 +220,9 @@ func TestGoLinks(t *testing.T) {
 	}
 
 	// A lone node, even a restarted one, serves all that it holds, and denies nothing that it lacks.
+	if testcluster.HasHiddenShard() {
+		return // The rest needs a cluster without any quorum.
+	}
 	c.Settle()
 	for _, stopped := range c.Nodes {
 		stopped.Stop()

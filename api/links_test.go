@@ -3,6 +3,7 @@ package api_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"image/png"
 	"net/http"
@@ -220,7 +221,7 @@ func TestRacesHaveOneWinner(t *testing.T) {
 	ada := c.Nodes[1].AddUser(client.NewUser{Name: "ada"})
 	reply, _ = call(t, c.Nodes[1], ada, "POST links", body, "Idempotency-Key", "once")
 	assert.Contains(t, reply.Body, `"owner":"ada"`)
-	assert.InDelta(t, 3, c.Settle().Metric("skiff_links_stored"), 0)
+	assert.EqualValues(t, 3, c.LinksStored())
 }
 
 func TestBatchHasAResultForEach(t *testing.T) {
@@ -265,7 +266,7 @@ func TestBatchHasAResultForEach(t *testing.T) {
 		require.Equal(t, links[i].OriginalURL, result.Link.OriginalURL)
 		require.Equal(t, result.Link.Alias, page.Links[999-i].Alias)
 	}
-	assert.InDelta(t, 1002, c.Settle().Metric("skiff_links_stored"), 0)
+	assert.EqualValues(t, 1002, c.LinksStored())
 }
 
 func TestListShowsAUserTheirOwnLinksAtOnceOnAnyNode(t *testing.T) {
@@ -314,7 +315,15 @@ func TestExpiredLinkStaysListedUntilItIsSwept(t *testing.T) {
 	assertRefused(t, http.StatusConflict, "taken", err)
 	_, err = n.Client().EditLink(t.Context(), "renewed", client.LinkChange{ExpireDate: client.Null[client.Date]()})
 	require.NoError(t, err)
-	n.AwaitMetric("skiff_links_swept_total", 1)
+	testcluster.Eventually(t, func() error {
+		if _, err := n.Client().Link(t.Context(), "swept"); err == nil {
+			return errors.New("the link has not been swept")
+		}
+		return nil
+	})
+	if !testcluster.HasHiddenShard() {
+		n.AwaitMetric("skiff_links_swept_total", 1)
+	}
 	assert.Equal(t, redirected, n.Visit("renewed"))
 	n.MakeLink(admin, client.NewLink{CustomAlias: "swept"})
 }

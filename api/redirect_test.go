@@ -195,7 +195,7 @@ func TestEditsAndDeletesHaveReachedEveryNodeWhenTheyReturn(t *testing.T) {
 }
 
 func TestWithoutAQuorum(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	n := c.Nodes[0]
 	n.MakeLink(admin, client.NewLink{CustomAlias: "public"})
 	n.MakeLink(admin, client.NewLink{CustomAlias: "private", Visibility: client.Private})

@@ -40,7 +40,7 @@ func TestFailoverNeitherRepeatsNorDeniesAWrite(t *testing.T) {
 	results, err := startingAt(dying.URL).CreateLinks(t.Context(), batch)
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusCreated, results[0].Status)
-	assert.InDelta(t, 2, node.Metric("skiff_links_stored"), 0)
+	assert.EqualValues(t, 2, cluster.LinksStored())
 
 	// The repeat of a delete gets a 404, which is no error.
 	err = startingAt(dying.URL).DeleteLink(t.Context(), made.Alias)

@@ -20,7 +20,8 @@ type Create struct {
 	Keep link.Lifetime `cbor:"2,keyasint,omitempty"`
 }
 
-// Claim is one attempt to store a link under an alias. The link is created when the claim is applied.
+// Claim is one attempt to store a link under an alias. The link is created when the claim is applied, unless it
+// HasTime.
 type Claim struct {
 	frozen.Record
 	// Shared is set for a hash alias. If the URL has a link already, that is renewed and returned.
@@ -36,6 +37,8 @@ type Claim struct {
 	FirstAlias link.Key `cbor:"24,keyasint,omitempty"`
 	// Prepaid means that the link has been counted against the maker's quota, with a Charge.
 	Prepaid bool `cbor:"25,keyasint,omitempty"`
+	// HasTime makes the link keep the claim's time of creation. So a batch is listed in its order, over all shards.
+	HasTime bool `cbor:"26,keyasint,omitempty"`
 }
 
 // SharesWith reports whether the claim would get that link in place of a new one.
@@ -69,7 +72,7 @@ func (c Create) neededVersion() int {
 		if claim.FirstAlias != "" {
 			needed = max(needed, FirstAliasVersion)
 		}
-		if claim.Prepaid || (claim.Receipt != nil && claim.Receipt.Bound) {
+		if claim.Prepaid || claim.HasTime || (claim.Receipt != nil && claim.Receipt.Bound) {
 			needed = max(needed, ShardsVersion)
 		}
 	}
@@ -80,7 +83,9 @@ func (c Create) apply(a *application) ([]Claimed, error) {
 	outcomes := make([]Claimed, len(c.Claims))
 	for i, claim := range c.Claims {
 		// A microsecond each keeps the links of one entry in their order.
-		claim.CreatedAt = a.now + link.Time(i)
+		if !claim.HasTime {
+			claim.CreatedAt = a.now + link.Time(i)
+		}
 
 		paymentsBefore := a.paymentsUsed
 		stored, err := c.applyClaim(a, claim)

@@ -39,7 +39,9 @@ type Cluster struct {
 	options []Option
 	// shard is empty for main. The nodes of another shard join through main.
 	shard string
-	main  *Cluster
+	// name begins the ids of the nodes.
+	name string
+	main *Cluster
 }
 
 // Option changes a node's settings.
@@ -51,13 +53,19 @@ func New(t *testing.T, options ...Option) *Cluster {
 	ports, err := launch.ReservePorts(1)
 	require.NoError(t, err)
 	t.Cleanup(ports.Release)
-	return &Cluster{t: t, ports: ports, options: options}
+	return &Cluster{t: t, name: "node", ports: ports, options: options}
 }
 
 // StartOneShard returns a cluster whose nodes have bootstrapped it together and are ready.
 func StartOneShard(t *testing.T, size int, options ...Option) *Cluster {
 	t.Helper()
 	c := New(t, options...)
+	c.bootstrap(size)
+	return c
+}
+
+func (c *Cluster) bootstrap(size int) {
+	c.t.Helper()
 	for range size {
 		c.Add()
 	}
@@ -67,7 +75,6 @@ func StartOneShard(t *testing.T, size int, options ...Option) *Cluster {
 		n.Start()
 	}
 	c.Settle()
-	return c
 }
 
 // Add prepares one more node, and does not start it.
@@ -87,9 +94,8 @@ func (c *Cluster) Add(options ...Option) *Node {
 func (c *Cluster) nextSettings() node.Settings {
 	folder := c.t.TempDir()
 	settings := node.Defaults()
-	settings.ID = fmt.Sprintf("node%d", len(c.Nodes)+1)
+	settings.ID = fmt.Sprintf("%s%d", c.name, len(c.Nodes)+1)
 	if c.shard != "" {
-		settings.ID = fmt.Sprintf("%s%d", c.shard, len(c.Nodes)+1)
 		settings.Shard = c.shard
 		settings.Join = c.main.PeerAddresses()
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/node"
 )
 
 // ShardVariable makes Start give every test two shards. Its value names the one whose nodes the test talks to: main or two.
@@ -19,36 +20,64 @@ const ShardVariable = "SKIFF_TEST_SHARD"
 // With ShardVariable set, half of the links are in a second shard of one node, which the test does not see.
 func Start(t *testing.T, size int, options ...Option) *Cluster {
 	t.Helper()
-	switch os.Getenv(ShardVariable) {
-	case "":
-		return StartOneShard(t, size, options...)
-	case client.MainShard:
-		main := StartOneShard(t, size, options...)
-		main.AddShard("two", 1)
-		main.Rebalance(client.RebalanceRequest{Force: true})
-		return main
-	default:
-		main := StartOneShard(t, 1, options...)
-		two := main.AddShard("two", size)
-		main.Rebalance(client.RebalanceRequest{})
-		return two
+	// A cluster that is held at the first version can't have shards.
+	settings := node.Defaults()
+	for _, option := range options {
+		option(&settings)
 	}
+	if !HasHiddenShard() || settings.HoldUpgrade {
+		return StartOneShard(t, size, options...)
+	}
+
+	main := New(t, options...)
+	two := main.NewShard("two")
+	seen, mainSize, twoSize := main, size, 1
+	if os.Getenv(ShardVariable) != client.MainShard {
+		seen, mainSize, twoSize = two, 1, size
+		main.name, two.name = client.MainShard, main.name
+	}
+	main.bootstrap(mainSize)
+	two.join(twoSize)
+	main.Rebalance(client.RebalanceRequest{Force: true})
+	return seen
+}
+
+// HasHiddenShard reports whether ShardVariable is set. A test that stops nodes has to know, as it can't stop that shard's.
+func HasHiddenShard() bool {
+	return os.Getenv(ShardVariable) != ""
 }
 
 // AddShard starts the nodes of a new, empty shard, and returns them once they are ready.
 func (c *Cluster) AddShard(name string, size int) *Cluster {
 	c.t.Helper()
 	added := c.NewShard(name)
-	for range size {
-		added.Add().Start()
-	}
-	added.Settle()
+	added.join(size)
 	return added
+}
+
+func (c *Cluster) join(size int) {
+	c.t.Helper()
+	for range size {
+		c.Add().Start()
+	}
+	c.Settle()
+}
+
+// LinksStored counts the links of all shards.
+func (c *Cluster) LinksStored() int64 {
+	c.t.Helper()
+	status, err := c.Settle().Client().ClusterStatus(c.t.Context())
+	require.NoError(c.t, err)
+	var links int64
+	for _, shard := range status.Shards {
+		links += shard.Links
+	}
+	return links
 }
 
 // NewShard returns a shard with no nodes yet.
 func (c *Cluster) NewShard(name string) *Cluster {
-	return &Cluster{t: c.t, ports: c.ports, options: c.options, shard: name, main: c}
+	return &Cluster{t: c.t, ports: c.ports, options: c.options, shard: name, name: name, main: c}
 }
 
 // Rebalance starts a rebalance, and waits until it is done.

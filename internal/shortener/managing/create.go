@@ -84,6 +84,10 @@ func (c *Creator) CreateAll(
 		first.position = position
 		attempts = append(attempts, first)
 	}
+	if len(attempts) > 1 && c.state.Shards.IsSharded() {
+		keepOrder(attempts, c.state.Now())
+	}
+
 	var err error
 	if idempotencyKey == "" {
 		err = c.claimAll(ctx, by, attempts, outcomes)
@@ -94,6 +98,14 @@ func (c *Creator) CreateAll(
 		return nil, err
 	}
 	return outcomes, nil
+}
+
+// keepOrder dates the links of a batch a microsecond apart, as the state machine does for those of one entry.
+func keepOrder(attempts []*attempt, now link.Time) {
+	for i, a := range attempts {
+		a.claim.CreatedAt = now + link.Time(i)
+		a.claim.HasTime = true
+	}
 }
 
 // firstAttempt checks a draft, and makes its claim. An alias that has to be derived is left out.

@@ -1,0 +1,342 @@
+package move_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shard/directory"
+	"github.com/skiff/skiff/internal/shard/move"
+	"github.com/skiff/skiff/internal/shard/slot"
+	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/visits/stats"
+)
+
+var seeds = flag.Int("seeds", 12, "how many seeds the model of moves is run with")
+
+var adminKey = account.HashKey("admin")
+
+// aliases is few enough that users keep coming back to the same links.
+const aliases = 80
+
+// expected is what the model knows of a link.
+type expected struct {
+	url       string
+	owner     link.UserID
+	createdAt link.Time
+	expiresAt link.Time
+	visits    int64
+	used      int64
+	// requestID is that of the create, which a repeat must find.
+	requestID []byte
+}
+
+// users write to whichever shard takes the write, and keep the model.
+type users struct {
+	*world
+	links map[link.Key]*expected
+	// owner gets the new links. It is removed now and then, and then they are the admin's.
+	owner link.UserID
+}
+
+// write offers a command to every shard. It reports false if none takes writes for the link just now.
+func write[R any](u *users, command fsm.Command[R], refusalOf func(R) error) (R, bool) {
+	var accepted R
+	takers := 0
+	for _, name := range u.names {
+		result, err := try(u.world, name, command)
+		if err == nil && refusalOf != nil {
+			err = refusalOf(result)
+		}
+		if errors.Is(err, fsm.ErrNotMine) {
+			continue
+		}
+		require.NoError(u.t, err)
+		accepted = result
+		takers++
+	}
+	require.LessOrEqual(u.t, takers, 1, "two shards have taken a write for one link")
+	return accepted, takers == 1
+}
+
+func (u *users) newURL() string {
+	// Long ones make the rows take many batches.
+	return fmt.Sprint("https://example.com/", u.random.Int(), strings.Repeat("x", u.random.IntN(2)*30_000))
+}
+
+func (u *users) claim(key link.Key, wanted *expected) (fsm.Claimed, bool) {
+	record := link.Record{Tags: []string{"tag"}}
+	record.Domain, record.Alias = key.Split()
+	record.URL, record.Owner, record.ExpiresAt = wanted.url, u.owner, wanted.expiresAt
+	record.SetRules(link.Rules{MaxVisits: 1000})
+	receipt := fsm.Idempotency{ID: wanted.requestID, Digest: []byte("digest"), Bound: true}
+	claim := fsm.Claim{Record: frozen.FromRecord(record), By: &adminKey, Receipt: &receipt}
+
+	results, taken := write(u, fsm.Create{Claims: []fsm.Claim{claim}}, func(r []fsm.Claimed) error { return r[0].Refusal.Err() })
+	if !taken {
+		return fsm.Claimed{}, false
+	}
+	return results[0], true
+}
+
+func (u *users) create(key link.Key) {
+	wanted := &expected{url: u.newURL(), owner: u.owner, expiresAt: link.Never, requestID: fmt.Appendf(nil, "%016x", u.random.Uint64())}
+	if claimed, taken := u.claim(key, wanted); taken {
+		wanted.createdAt = claimed.Link.CreatedAt
+		u.links[key] = wanted
+	}
+}
+
+func (u *users) change(key link.Key, l *expected) {
+	switch u.random.IntN(7) {
+	case 0:
+		url := u.newURL()
+		if _, taken := write(u, fsm.Edit{By: adminKey, Alias: string(key), Change: frozen.Change{URL: &url}}, nil); taken {
+			l.url = url
+		}
+	case 1:
+		deletion := fsm.Delete{By: adminKey, Aliases: []string{string(key)}}
+		if _, taken := write(u, deletion, func(r []fsm.Refusal) error { return r[0].Err() }); taken {
+			delete(u.links, key)
+		}
+	case 2:
+		if _, taken := write(u, fsm.Use{Alias: string(key), CreatedAt: l.createdAt}, nil); taken {
+			l.used++
+		}
+	case 3:
+		if repeated, taken := u.claim(key, l); taken {
+			require.Equal(u.t, l.createdAt, repeated.Link.CreatedAt)
+		}
+	default:
+		tally := stats.Tally{Key: key, CreatedAt: l.createdAt, Day: link.Day(1 + u.random.IntN(3)), Visits: 1}
+		tallies, err := frozen.EncodeTallies([]stats.Tally{tally})
+		require.NoError(u.t, err)
+		if _, taken := write(u, fsm.Count{Buckets: []fsm.Bucket{{Tallies: tallies}}, MaxBacklog: 1 << 30}, nil); taken {
+			l.visits++
+		}
+	}
+}
+
+// expire makes a link that is due at once. It must be swept in the end, wherever it is by then.
+func (u *users) expire() {
+	u.claim(link.Key(fmt.Sprint("due", u.random.Int())), &expected{url: "https://example.com/", expiresAt: 1, requestID: []byte("due")})
+}
+
+func (u *users) replaceOwner() {
+	if u.owner != link.Nobody {
+		must(u.world, directory.Main, fsm.RemoveUser{By: adminKey, Name: "ada"})
+	}
+	for _, l := range u.links {
+		l.owner = 1
+	}
+	ada := frozen.User{Name: "ada", Role: account.Member, Quota: account.Unlimited}
+	u.owner = must(u.world, directory.Main, fsm.AddUser{By: adminKey, User: ada}).ID
+	for _, name := range u.names {
+		require.NoError(u.t, u.SyncCatalogue(u.t.Context(), name))
+	}
+}
+
+func (u *users) act() {
+	key := link.KeyOf(link.DomainID(u.random.IntN(2)), fmt.Sprint("Link-", u.random.IntN(aliases/2)))
+	anyShard := u.names[u.random.IntN(len(u.names))]
+	switch choice := u.random.IntN(100); {
+	case choice < 1:
+		u.replaceOwner()
+	case choice < 4:
+		u.expire()
+	case choice < 9:
+		must(u.world, anyShard, fsm.Sweep{Limit: 3})
+	case choice < 14:
+		must(u.world, anyShard, fsm.Aggregate{Bytes: 60})
+	case u.links[key] == nil:
+		u.create(key)
+	default:
+		u.change(key, u.links[key])
+	}
+	u.requireServed(key)
+}
+
+// requireServed checks the link in whichever shard answers for it. Between two owners, none does.
+func (u *users) requireServed(key link.Key) {
+	for _, name := range u.names {
+		l, found, err := u.shards[name].Link(key)
+		if errors.Is(err, fsm.ErrNotMine) {
+			continue
+		}
+		require.NoError(u.t, err)
+		want := u.links[key]
+		require.Equal(u.t, want != nil, found, "%s in %s", key, name)
+		if found {
+			require.Equal(u.t, want.url, l.URL)
+			require.Equal(u.t, want.used, l.Rules.Used)
+		}
+	}
+}
+
+// requireSettled checks every row and total, once no move is under way.
+func (u *users) requireSettled() {
+	stored := map[link.Key]bool{}
+	for _, name := range u.names {
+		r := u.shards[name]
+		for must(u.world, name, fsm.Sweep{Limit: 100}) > 0 {
+		}
+		must(u.world, name, fsm.Sweep{Limit: 100})
+		must(u.world, name, fsm.Aggregate{Bytes: 1 << 30})
+
+		page, err := r.db.List(u.t.Context(), store.Filter{}, store.Bookmark{}, 1000)
+		require.NoError(u.t, err)
+		require.Nil(u.t, page.Next)
+		tagged, err := r.db.List(u.t.Context(), store.Filter{Tag: "tag"}, store.Bookmark{}, 1000)
+		require.NoError(u.t, err)
+		require.Equal(u.t, page.Links, tagged.Links)
+
+		for _, record := range page.Links {
+			require.True(u.t, r.Holding().Owns(record.Key()), "%s is left over in %s", record.Key(), name)
+			u.requireWhole(r, record)
+			stored[record.Key()] = true
+		}
+		u.requireTotals(r, page.Links)
+	}
+	require.ElementsMatch(u.t, slices.Collect(maps.Keys(u.links)), slices.Collect(maps.Keys(stored)))
+}
+
+func (u *users) requireWhole(r *replica, record link.Record) {
+	want := u.links[record.Key()]
+	require.NotNil(u.t, want, record.Key())
+	u.requireServed(record.Key())
+	require.Equal(u.t, want.visits, record.Visits, record.Key())
+
+	l, _, err := r.db.Link(record.Key())
+	require.NoError(u.t, err)
+	require.Equal(u.t, want.owner, l.Owner)
+
+	_, days, err := r.db.Visits(record.Key())
+	require.NoError(u.t, err)
+	var byDay int64
+	for _, day := range days {
+		byDay += day.Visits
+	}
+	require.Equal(u.t, want.visits, byDay)
+
+	_, isLoose, err := r.db.LooseLink(record.LooseKey())
+	require.NoError(u.t, err)
+	require.Equal(u.t, record.Domain != link.DefaultDomain, isLoose)
+}
+
+func (u *users) requireTotals(r *replica, records []link.Record) {
+	var all, ofOwner, onDomain, visits, visitsOfOwner int64
+	for _, record := range records {
+		all++
+		visits += record.Visits
+		onDomain += int64(record.Domain)
+		if record.Owner == u.owner {
+			ofOwner++
+			visitsOfOwner += record.Visits
+		}
+	}
+
+	state, err := r.db.State()
+	require.NoError(u.t, err)
+	owner, _, err := r.db.User(u.owner)
+	require.NoError(u.t, err)
+	domain, _, err := r.db.Domain(1)
+	require.NoError(u.t, err)
+	want := []int64{all, visits, ofOwner, visitsOfOwner, onDomain}
+	require.Equal(u.t, want, []int64{state.Links, state.Visits, owner.Links, owner.Visits, domain.Links})
+}
+
+func newUsers(t *testing.T, seed int) *users {
+	w := &world{
+		t:      t,
+		random: rand.New(rand.NewPCG(uint64(seed), 0)),
+		now:    link.At(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)),
+		names:  []string{directory.Main},
+		shards: map[string]*replica{},
+	}
+	w.start(directory.Main)
+	must(w, directory.Main, fsm.Bootstrap{AdminKey: adminKey})
+	must(w, directory.Main, fsm.AddDomain{By: adminKey, Host: "go", Settings: frozen.DomainSettings{LooseAliases: true}})
+	w.addShard("two")
+
+	u := &users{world: w, links: map[link.Key]*expected{}}
+	u.replaceOwner()
+	for range 2 * aliases {
+		u.act()
+	}
+	return u
+}
+
+// interfere is what happens between two messages of a driver.
+func (u *users) interfere(drivers *int) {
+	if u.chance(0.6) {
+		u.act()
+	}
+	if u.chance(0.1) {
+		u.deliverOneDelayed()
+	}
+	if *drivers >= 3 {
+		return
+	}
+
+	*drivers++
+	defer func() { *drivers-- }()
+	if u.chance(u.faults) && len(u.holdings) > 0 {
+		// A guard acts on what its shard held, whether that was just now or long ago.
+		recent := u.holdings[max(0, len(u.holdings)-1-u.random.IntN(2)*u.random.IntN(200))]
+		_ = move.Unblock(u.t.Context(), u.world, recent)
+	}
+	if u.chance(u.faults / 2) {
+		// Main has a new leader. The old one knows nothing of that, and goes on afterwards.
+		_, _ = move.Run(u.t.Context(), u.world, time.Second)
+	}
+}
+
+func (u *users) rebalance(command fsm.Rebalance) {
+	must(u.world, directory.Main, command)
+	for attempts := 0; u.shards[directory.Main].Directory().IsRebalancing(); attempts++ {
+		require.Less(u.t, attempts, 2000, "the rebalance does not end")
+		_, _ = move.Run(u.t.Context(), u.world, time.Second)
+	}
+	for len(u.delayed) > 0 && u.chance(0.9) {
+		u.deliverOneDelayed()
+	}
+
+	var owned []slot.Set
+	for _, listed := range u.shards[directory.Main].Directory().Shards {
+		require.Equal(u.t, listed.Slots, u.shards[listed.Name].Holding().Slots)
+		owned = append(owned, listed.Slots)
+	}
+	require.True(u.t, slot.CoverAllOnce(owned))
+	u.requireSettled()
+}
+
+// The steps of moves are dropped, repeated and reordered, and come from several drivers at once, while users write.
+func TestNoSlotHasTwoOwnersAndNothingIsLostOrDoubled(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			u := newUsers(t, seed)
+			drivers := 1
+			u.between = func() { u.interfere(&drivers) }
+			u.faults = 0.01 + 0.04*u.random.Float64()
+
+			u.rebalance(fsm.Rebalance{})
+			u.addShard("three")
+			u.rebalance(fsm.Rebalance{})
+			u.rebalance(fsm.Rebalance{Drain: "two"})
+			u.requireReplicasAgree()
+		})
+	}
+}
