@@ -29,7 +29,7 @@ var seeds = flag.Int("seeds", 12, "how many seeds the model of moves is run with
 var adminKey = account.HashKey("admin")
 
 // aliases is few enough that users keep coming back to the same links.
-const aliases = 80
+const aliases = 40
 
 // expected is what the model knows of a link.
 type expected struct {
@@ -73,7 +73,7 @@ func write[R any](u *users, command fsm.Command[R], refusalOf func(R) error) (R,
 
 func (u *users) newURL() string {
 	// Long ones make the rows take many batches.
-	return fmt.Sprint("https://example.com/", u.random.Int(), strings.Repeat("x", u.random.IntN(2)*30_000))
+	return fmt.Sprint("https://example.com/", u.random.Int(), strings.Repeat("x", u.random.IntN(4)*u.random.IntN(4)*6000))
 }
 
 func (u *users) claim(key link.Key, wanted *expected) (fsm.Claimed, bool) {
@@ -100,7 +100,12 @@ func (u *users) create(key link.Key) {
 }
 
 func (u *users) change(key link.Key, l *expected) {
-	switch u.random.IntN(7) {
+	if l.expiresAt != link.Never {
+		u.setExpiry(key, l, link.Never)
+		return
+	}
+
+	switch u.random.IntN(9) {
 	case 0:
 		url := u.newURL()
 		if _, taken := write(u, fsm.Edit{By: adminKey, Alias: string(key), Change: frozen.Change{URL: &url}}, nil); taken {
@@ -119,6 +124,8 @@ func (u *users) change(key link.Key, l *expected) {
 		if repeated, taken := u.claim(key, l); taken {
 			require.Equal(u.t, l.createdAt, repeated.Link.CreatedAt)
 		}
+	case 4:
+		u.setExpiry(key, l, 1)
 	default:
 		tally := stats.Tally{Key: key, CreatedAt: l.createdAt, Day: link.Day(1 + u.random.IntN(3)), Visits: 1}
 		tallies, err := frozen.EncodeTallies([]stats.Tally{tally})
@@ -129,9 +136,25 @@ func (u *users) change(key link.Key, l *expected) {
 	}
 }
 
-// expire makes a link that is due at once. It must be swept in the end, wherever it is by then.
-func (u *users) expire() {
-	u.claim(link.Key(fmt.Sprint("due", u.random.Int())), &expected{url: "https://example.com/", expiresAt: 1, requestID: []byte("due")})
+// setExpiry makes a link due for the sweep, or renews it in time.
+func (u *users) setExpiry(key link.Key, l *expected, at link.Time) {
+	if _, taken := write(u, fsm.Edit{By: adminKey, Alias: string(key), Change: frozen.Change{ExpiresAt: &at}}, nil); taken {
+		l.expiresAt = at
+	}
+}
+
+// sweep may remove the links that are due, but only in the shard that takes writes for them.
+func (u *users) sweep(name string, limit int) {
+	must(u.world, name, fsm.Sweep{Limit: limit})
+	r := u.shards[name]
+	maps.DeleteFunc(u.links, func(key link.Key, l *expected) bool {
+		if l.expiresAt == link.Never || !r.Holding().TakesWritesTo(key) {
+			return false
+		}
+		_, found, err := r.db.Link(key)
+		require.NoError(u.t, err)
+		return !found
+	})
 }
 
 func (u *users) replaceOwner() {
@@ -154,11 +177,9 @@ func (u *users) act() {
 	switch choice := u.random.IntN(100); {
 	case choice < 1:
 		u.replaceOwner()
-	case choice < 4:
-		u.expire()
-	case choice < 9:
-		must(u.world, anyShard, fsm.Sweep{Limit: 3})
-	case choice < 14:
+	case choice < 10:
+		u.sweep(anyShard, 2)
+	case choice < 25:
 		must(u.world, anyShard, fsm.Aggregate{Bytes: 60})
 	case u.links[key] == nil:
 		u.create(key)
@@ -190,9 +211,10 @@ func (u *users) requireSettled() {
 	stored := map[link.Key]bool{}
 	for _, name := range u.names {
 		r := u.shards[name]
-		for must(u.world, name, fsm.Sweep{Limit: 100}) > 0 {
+		// Each sweep deals with one removed user, and there may be some whose links have all gone.
+		for range u.owner {
+			u.sweep(name, 100)
 		}
-		must(u.world, name, fsm.Sweep{Limit: 100})
 		must(u.world, name, fsm.Aggregate{Bytes: 1 << 30})
 
 		page, err := r.db.List(u.t.Context(), store.Filter{}, store.Bookmark{}, 1000)
@@ -280,11 +302,11 @@ func newUsers(t *testing.T, seed int) *users {
 
 // interfere is what happens between two messages of a driver.
 func (u *users) interfere(drivers *int) {
-	if u.chance(0.6) {
+	for u.chance(0.6) {
 		u.act()
 	}
-	if u.chance(0.1) {
-		u.deliverOneDelayed()
+	if u.chance(0.3) {
+		u.deliverLate()
 	}
 	if *drivers >= 3 {
 		return
@@ -292,10 +314,9 @@ func (u *users) interfere(drivers *int) {
 
 	*drivers++
 	defer func() { *drivers-- }()
-	if u.chance(u.faults) && len(u.holdings) > 0 {
+	if u.chance(0.1) && len(u.holdings) > 0 {
 		// A guard acts on what its shard held, whether that was just now or long ago.
-		recent := u.holdings[max(0, len(u.holdings)-1-u.random.IntN(2)*u.random.IntN(200))]
-		_ = move.Unblock(u.t.Context(), u.world, recent)
+		_ = move.Unblock(u.t.Context(), u.world, mostlyRecent(u.world, u.holdings))
 	}
 	if u.chance(u.faults / 2) {
 		// Main has a new leader. The old one knows nothing of that, and goes on afterwards.
@@ -309,8 +330,8 @@ func (u *users) rebalance(command fsm.Rebalance) {
 		require.Less(u.t, attempts, 2000, "the rebalance does not end")
 		_, _ = move.Run(u.t.Context(), u.world, time.Second)
 	}
-	for len(u.delayed) > 0 && u.chance(0.9) {
-		u.deliverOneDelayed()
+	for range 10 {
+		u.deliverLate()
 	}
 
 	var owned []slot.Set

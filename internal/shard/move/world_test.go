@@ -47,8 +47,8 @@ func (r *replica) checksum(t *testing.T) string {
 	return sum
 }
 
-// delayed is an entry that is still on its way.
-type delayed struct {
+// message is an entry on its way to a shard.
+type message struct {
 	shard string
 	entry []byte
 }
@@ -61,9 +61,9 @@ type world struct {
 	names  []string
 	shards map[string]*replica
 
-	// faults is the chance that a message is dropped, delayed or repeated.
-	faults  float64
-	delayed []delayed
+	// faults is the chance that a message is dropped, and the chance that its answer is.
+	faults float64
+	sent   []message
 	// between is what else happens before each message of a driver.
 	between func()
 	// holdings has those that the shards have had, for guards that act late.
@@ -105,13 +105,8 @@ func (w *world) apply(shard string, data []byte) []byte {
 // Propose may lose the entry or its answer, and may deliver the entry again at any later time.
 func (w *world) Propose(_ context.Context, shard string, _ cluster.Class, entry []byte) ([]byte, error) {
 	w.between()
-	if w.chance(2 * w.faults) {
-		w.delayed = append(w.delayed, delayed{shard: shard, entry: entry})
-	}
+	w.sent = append(w.sent, message{shard: shard, entry: entry})
 	if w.chance(w.faults) {
-		if w.chance(0.5) {
-			w.delayed = append(w.delayed, delayed{shard: shard, entry: entry})
-		}
 		return nil, errLost
 	}
 	result := w.apply(shard, entry)
@@ -140,14 +135,20 @@ func (w *world) SyncCatalogue(_ context.Context, shard string) error {
 	return nil
 }
 
-func (w *world) deliverOneDelayed() {
-	if len(w.delayed) == 0 {
-		return
+// deliverLate delivers any message that has ever been sent, and most often a recent one.
+func (w *world) deliverLate() {
+	if len(w.sent) > 0 {
+		late := mostlyRecent(w, w.sent)
+		w.apply(late.shard, late.entry)
 	}
-	i := w.random.IntN(len(w.delayed))
-	late := w.delayed[i]
-	w.delayed = slices.Delete(w.delayed, i, i+1)
-	w.apply(late.shard, late.entry)
+}
+
+func mostlyRecent[T any](w *world, history []T) T {
+	age := int(w.random.ExpFloat64() * 8)
+	if w.chance(0.1) {
+		age = w.random.IntN(len(history))
+	}
+	return history[max(0, len(history)-1-age)]
 }
 
 // try applies a command with no fault, and gives its result or its refusal.
