@@ -40,7 +40,18 @@ func TestDevWithShards(t *testing.T) {
 	d.stop()
 
 	// Half of the links would be missing with one shard.
-	s.fail("has 2 shards: pass --shards 2", "dev", "--base-port", port)
+	s.fail("also has the shard two", "dev", "--base-port", port)
+
+	// A drained shard is stopped, and keeps no later run from starting.
+	d = startDev(s, "--base-port", port, "--shards", "2")
+	d.await("Ctrl-C")
+	s.succeed("cluster", "rebalance", "--drain", "two")
+	d.await("Shard two is retired")
+	d.stop()
+	d = startDev(s, "--base-port", port, "--shards", "2")
+	d.await(`Shard two is retired[\s\S]+Skiff is up: three nodes`)
+	d.stop()
+
 	d = startDev(s, "--base-port", port, "--fresh")
 	d.await("Ctrl-C")
 	assert.NoDirExists(t, s.folder+"/skiff-dev/node4")

@@ -32,27 +32,36 @@ func (g *clusterGroup) printVerification(command *cobra.Command, verification cl
 	if g.json {
 		return printJSON(command, verification)
 	}
-	for _, replica := range verification.Nodes {
-		name := replica.ID
-		if replica.Shard != "" {
-			name = replica.Shard + "  " + replica.ID
-		}
-		if replica.Problem != "" {
-			printResult(command, "%s  not checked: %s", name, replica.Problem)
-		} else {
-			printResult(command, "%s  %.16s  %d links", name, replica.Checksum, replica.Links)
-		}
-	}
-	if !verification.Identical {
-		return nil
-	}
 	namesShard := func(replica client.ReplicaChecksum) bool { return replica.Shard != "" }
 	if slices.ContainsFunc(verification.Nodes, namesShard) {
-		printResult(command, "The replicas of each shard are identical.")
-	} else {
+		printVerificationOfShards(command, verification)
+		return nil
+	}
+	for _, replica := range verification.Nodes {
+		printResult(command, "%s  %s", replica.ID, describeReplica(replica))
+	}
+	if verification.Identical {
 		printResult(command, "All replicas are identical at index %d.", verification.Index)
 	}
 	return nil
+}
+
+func printVerificationOfShards(command *cobra.Command, verification client.Verification) {
+	var rows [][]string
+	for _, replica := range verification.Nodes {
+		rows = append(rows, []string{replica.ID, replica.Shard, describeReplica(replica)})
+	}
+	printTable(command, rows)
+	if verification.Identical {
+		printResult(command, "The replicas of each shard are identical.")
+	}
+}
+
+func describeReplica(replica client.ReplicaChecksum) string {
+	if replica.Problem != "" {
+		return "not checked: " + replica.Problem
+	}
+	return fmt.Sprintf("%.16s  %d links", replica.Checksum, replica.Links)
 }
 
 // verificationError returns nil only if every replica was checked, those of each shard agree, and the shards fit

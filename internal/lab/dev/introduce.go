@@ -19,7 +19,7 @@ func (n *narrator) introduce() {
 	address := n.options.failoverAddress()
 	size := "three nodes"
 	if n.hasShards() {
-		size = fmt.Sprintf("%d shards of three nodes", n.options.Shards)
+		size = fmt.Sprintf("%d shards of three nodes", len(n.cluster.shards))
 	}
 	n.say("Skiff is up: %s behind http://%s, with their data and logs in %s.\n", size, address, n.options.Data)
 	n.listNodes()

@@ -52,7 +52,9 @@ func (n *narrator) run(ctx context.Context) error {
 		case <-time.After(pollInterval):
 		}
 		n.reportDeaths()
-		polled := n.cluster.leadersIn(n.cluster.poll(ctx))
+		status := n.cluster.poll(ctx)
+		n.stopRetiredShards(ctx, status)
+		polled := n.cluster.leadersIn(status)
 		for _, shard := range n.cluster.shards {
 			n.reportLeader(shard, polled[shard])
 		}
@@ -87,6 +89,7 @@ func (n *narrator) awaitReady(ctx context.Context) error {
 		if err := n.checkNoShardIsLeftOut(status); err != nil {
 			return err
 		}
+		n.stopRetiredShards(ctx, status)
 		n.leaders = n.cluster.leadersIn(status)
 		if len(n.leaders) == len(n.cluster.shards) && n.cluster.allReady() {
 			return nil
