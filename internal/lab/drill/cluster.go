@@ -21,6 +21,8 @@ const (
 	// awaitTimeout bounds every wait for the cluster. Reaching it is a violation.
 	awaitTimeout  = time.Minute
 	awaitInterval = 20 * time.Millisecond
+	// statusInterval is longer, because each request for the status goes on to every node.
+	statusInterval = 100 * time.Millisecond
 )
 
 // await waits for check to return nil, and otherwise returns its last error.
@@ -125,7 +127,7 @@ func (c *cluster) awaitWhole(ctx context.Context) error {
 	calledAt := c.clock.now()
 	// The index to reach is the first that a leader reports. Under traffic, the followers may never reach its latest.
 	var targetIndexes [MaxShards]uint64
-	return await(ctx, func() error {
+	return launch.Await(ctx, statusInterval, awaitTimeout, func() error {
 		status, err := c.operator.ClusterStatus(ctx)
 		if err != nil {
 			return err

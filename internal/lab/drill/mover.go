@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/lab/launch"
 )
 
 // mover runs the rebalances. They take turns at draining the last shard and at filling it again. After a drain it
@@ -135,7 +136,7 @@ func (m *mover) finish(ctx context.Context) error {
 
 // awaitEnd waits until the status has no rebalance, and no shard that was drained.
 func (m *mover) awaitEnd(ctx context.Context) error {
-	return await(ctx, func() error {
+	return launch.Await(ctx, statusInterval, awaitTimeout, func() error {
 		status, err := m.cluster.operator.ClusterStatus(ctx)
 		if err != nil {
 			return err

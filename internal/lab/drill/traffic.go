@@ -15,6 +15,11 @@ import (
 // withdrawnPause is how long a client waits before it looks again whether its node is back.
 const withdrawnPause = 5 * time.Millisecond
 
+// shardedThinning is how many times less traffic a cluster of several shards gets, over all its nodes. Its requests take
+// more hops and are read back from more nodes, and the moves need their share. With the traffic of one shard, two cores
+// are saturated, and the limits on waits would measure only that.
+const shardedThinning = 4
+
 // traffic is all clients of the cluster.
 type traffic struct {
 	clients *clients
@@ -73,17 +78,23 @@ func (c *clients) nextNode(node int) int {
 	return node
 }
 
+// stretch takes a client's pause for one shard, and gives that for this cluster.
+func (c *clients) stretch(pause time.Duration) time.Duration {
+	shards := c.nodeCount() / nodesPerShard
+	if shards == 1 {
+		return pause
+	}
+	return pause * time.Duration(shards*shardedThinning)
+}
+
 // once starts a client that takes one step.
 func (c *clients) once(step func()) {
 	c.running.Go(step)
 }
 
 // repeat starts a client of the node that pauses and takes a step, over and over, until the context ends.
-//
-// The pause is that for one shard. It grows with the shards, so that the machine has the same traffic to carry.
 func (c *clients) repeat(ctx context.Context, node int, pause time.Duration, step func()) {
-	shards := c.nodeCount() / nodesPerShard
-	pause *= time.Duration(shards)
+	pause = c.stretch(pause)
 	c.running.Go(func() {
 		for notify.Pause(ctx, pause) {
 			if c.isWithdrawn(node) {

@@ -132,7 +132,7 @@ func (t *plainTraffic) readBack(node int) {
 	select {
 	case alias := <-t.nodes[node].readBack:
 		t.lookUp(node, alias)
-	case <-time.After(readPause):
+	case <-time.After(t.clients.stretch(readPause)):
 	}
 }
 

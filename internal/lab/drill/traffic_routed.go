@@ -48,7 +48,7 @@ func (t *routedTraffic) start(ctx context.Context) error {
 		t.clients.repeat(ctx, node, routedWritePause, func() {
 			number++
 			if number < maxBrandsPerNode {
-				t.addBrand(ctx, node, newBrand(node, number, t.clock), routedWritePause)
+				t.addBrand(ctx, node, newBrand(node, number, t.clock), t.clients.stretch(routedWritePause))
 			}
 		})
 	}
