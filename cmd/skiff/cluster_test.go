@@ -10,7 +10,7 @@ import (
 )
 
 func TestVerifyFindsAReplicaThatDiffers(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	c.Nodes[0].Shorten("https://example.com/")
 	c.Settle()
 	s := adminShell(t, c.Nodes[0])
@@ -25,7 +25,7 @@ func TestVerifyFindsAReplicaThatDiffers(t *testing.T) {
 }
 
 func TestTransferAndRemove(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	leader := c.Settle()
 	s := adminShell(t, c.Others(leader)[0])
 	assert.Regexp(t, leader.Settings.ID+` +\S+ +follower`, s.succeed("cluster", "transfer"))
@@ -34,7 +34,7 @@ func TestTransferAndRemove(t *testing.T) {
 }
 
 func TestWaitIncludesReadReplicas(t *testing.T) {
-	c := testcluster.Start(t, 1)
+	c := testcluster.StartOneShard(t, 1)
 	s := adminShell(t, c.Nodes[0])
 	replica := c.Grow(func(s *node.Settings) { s.NonVoter = true })
 	replica.Stop()
@@ -45,4 +45,13 @@ func TestWaitIncludesReadReplicas(t *testing.T) {
 	shown := s.succeed("cluster", "status", "--wait", "--timeout", "30s")
 	assert.Regexp(t, `non-voter +ready +\d+ +1 `, shown)
 	replica.RequireServes(alias, testcluster.Target)
+}
+
+func TestTransferAndRemoveInAnotherShard(t *testing.T) {
+	c := testcluster.StartOneShard(t, 1)
+	s := adminShell(t, c.Nodes[0])
+	two := c.AddShard("two", 3)
+	follower := two.Others(two.Settle())[0].Settings.ID
+	assert.Regexp(t, follower+` +two +\S+ +leader`, s.succeed("cluster", "transfer", follower))
+	assert.NotContains(t, s.succeed("cluster", "remove", follower), follower)
 }

@@ -287,7 +287,7 @@ func TestImportPage(t *testing.T) {
 }
 
 func TestClusterPageShowsTheClusterHeal(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	leader := c.Settle()
 	others := c.Others(leader)
 	b := openBrowser(t, others[0])
