@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -59,7 +58,7 @@ func newCommand() *cobra.Command {
 	flags.Uint64Var(&options.Seed, "seed", 0,
 		"`number` that picks the faults, their victims and their lengths (default: a new one)")
 	flags.StringVar(&options.Logs, "out", filepath.Join("logs", "drill"),
-		"`folder` for the timeline and the nodes' logs")
+		"`folder` for the timeline, the violations and the nodes' logs")
 	return command
 }
 
@@ -111,6 +110,10 @@ func run(ctx context.Context, options drill.Options) error {
 	}
 	fmt.Println(result)
 
+	violationsPath := filepath.Join(options.Logs, "violations.txt")
+	if err := os.WriteFile(violationsPath, []byte(result.AllViolations()), 0o600); err != nil {
+		return err
+	}
 	svg, err := result.Timeline()
 	if err != nil {
 		return err
@@ -122,7 +125,7 @@ func run(ctx context.Context, options drill.Options) error {
 	fmt.Fprintf(os.Stderr, "The timeline is %s, beside the nodes' logs.\n", timelinePath)
 
 	if len(result.Violations) > 0 {
-		return errors.New("a promise was broken")
+		return fmt.Errorf("a promise was broken; %s lists every breach", violationsPath)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -46,10 +45,10 @@ func cargoAliases() []string {
 }
 
 // load creates the links.
-func (c *cargo) load(ctx context.Context) error {
+func (c *cargo) load() error {
 	c.aliases = cargoAliases()
 	for batch := range slices.Chunk(c.aliases, cargoBatch) {
-		if err := c.createBatch(ctx, batch); err != nil {
+		if err := c.createBatch(batch); err != nil {
 			return err
 		}
 	}
@@ -67,41 +66,46 @@ func (c *cargo) load(ctx context.Context) error {
 	return nil
 }
 
-func (c *cargo) createBatch(ctx context.Context, aliases []string) error {
+// createBatch sends no idempotency key, whose records would double what each move has to carry. A link that is refused is
+// missed by the first census.
+func (c *cargo) createBatch(aliases []string) error {
 	var links []client.NewLink
 	for _, alias := range aliases {
 		links = append(links, client.NewLink{CustomAlias: alias, OriginalURL: fixedTarget})
 	}
-	results, err := c.web.anyNode.CreateLinks(ctx, links)
-	if err != nil {
-		return err
-	}
-	for i, result := range results {
-		if result.Error != nil {
-			return fmt.Errorf("create %s: %w", aliases[i], result.Error)
-		}
-	}
-	return nil
+	_, err := c.post(0, "links/batch", map[string]any{"links": links}, http.Header{})
+	return err
 }
 
-// createOnce asks for a link with a random alias, and returns that. The Go client can't, as it draws its own keys.
+// createOnce asks for a link with a random alias, and returns that.
 func (c *cargo) createOnce(node int, idempotencyKey string) (string, error) {
-	headers := http.Header{}
-	headers.Set("Authorization", "Bearer "+c.web.adminKey)
-	headers.Set("Content-Type", "application/json")
-	headers.Set("Idempotency-Key", idempotencyKey)
-	url := "http://" + c.web.nodes[node].address + "/api/v1/links"
-	body := fmt.Sprintf(`{"original_url": %q}`, fixedTarget)
-
-	reply := fetchWith(c.web.httpClient, http.MethodPost, url, body, headers)
-	if reply.status != http.StatusCreated {
-		return "", fmt.Errorf("%s gave the create %s %d %s", nodeName(node), idempotencyKey, reply.status, reply.text)
+	headers := http.Header{"Idempotency-Key": {idempotencyKey}}
+	answer, err := c.post(node, "links", client.NewLink{OriginalURL: fixedTarget}, headers)
+	if err != nil {
+		return "", fmt.Errorf("the create %s: %w", idempotencyKey, err)
 	}
 	var made client.Link
-	if err := json.Unmarshal([]byte(reply.text), &made); err != nil {
+	if err := json.Unmarshal([]byte(answer), &made); err != nil {
 		return "", fmt.Errorf("read the answer to the create %s: %w", idempotencyKey, err)
 	}
 	return made.Alias, nil
+}
+
+// post calls a node's API as the admin, and gives the answer. The Go client would draw idempotency keys of its own.
+func (c *cargo) post(node int, path string, request any, headers http.Header) (string, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return "", err
+	}
+	headers.Set("Authorization", "Bearer "+c.web.adminKey)
+	headers.Set("Content-Type", "application/json")
+	url := "http://" + c.web.nodes[node].address + "/api/v1/" + path
+
+	reply := fetchWith(c.web.httpClient, http.MethodPost, url, string(body), headers)
+	if reply.status != http.StatusOK && reply.status != http.StatusCreated {
+		return "", fmt.Errorf("%s gave %d %s", nodeName(node), reply.status, reply.text)
+	}
+	return reply.text, nil
 }
 
 // requireSameRepeats repeats each create that had an idempotency key, through the nodes in turn.

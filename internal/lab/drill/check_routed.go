@@ -94,6 +94,10 @@ func (c routedChecker) checkRedirect(opening Opening) {
 // mustKnowBetterThanDefault reports whether the node had no excuse for serving the default domain's link. That link is
 // the old value of promise 4: the host led there until the domain was added, or until it got a link of its own.
 func (c routedChecker) mustKnowBetterThanDefault(opening Opening) bool {
+	// A retired node is not ready, so a new domain does not wait for it. The clients stay with it to see that it forwards.
+	if c.history.mayBeRetired(opening.Node, opening.Span) {
+		return false
+	}
 	if !c.history.mustHaveReached(opening.Route.DomainAdded, opening.Node, opening.Route.Path, opening.Span) {
 		return false
 	}

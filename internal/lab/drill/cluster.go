@@ -43,6 +43,8 @@ type cluster struct {
 	shards int
 	// draining means that the last of them is being drained, and so may retire at any moment.
 	draining bool
+	// lastListedAt is the latest time at which the status still had that shard.
+	lastListedAt time.Duration
 
 	// These are as of the last time that awaitWhole succeeded. The term is main's.
 	leaders [MaxShards]int
@@ -67,6 +69,19 @@ func newCluster(nodes *launch.Cluster, httpClient *http.Client, clock *clock) (*
 		c.nodeOperators = append(c.nodeOperators, nodeOperator)
 	}
 	return c, nil
+}
+
+// status gives the cluster as any node of main sees it.
+func (c *cluster) status(ctx context.Context) (client.ClusterStatus, error) {
+	askedAt := c.clock.now()
+	status, err := c.operator.ClusterStatus(ctx)
+	if err != nil {
+		return client.ClusterStatus{}, err
+	}
+	if _, isListed := status.Shard(shardName(c.lastShard())); isListed {
+		c.lastListedAt = askedAt
+	}
+	return status, nil
 }
 
 // statusThrough gives the cluster as one node sees it.
@@ -128,7 +143,7 @@ func (c *cluster) awaitWhole(ctx context.Context) error {
 	// The index to reach is the first that a leader reports. Under traffic, the followers may never reach its latest.
 	var targetIndexes [MaxShards]uint64
 	return launch.Await(ctx, statusInterval, awaitTimeout, func() error {
-		status, err := c.operator.ClusterStatus(ctx)
+		status, err := c.status(ctx)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ const evenTolerance = 0.05
 
 // addShards takes the cluster from main alone to all of its shards, one at a time and with no fault.
 func addShards(ctx context.Context, in *injector) error {
-	if err := in.mover.cargo.load(ctx); err != nil {
+	if err := in.mover.cargo.load(); err != nil {
 		return fmt.Errorf("load the cargo: %w", err)
 	}
 	in.mover.expectNoFault()

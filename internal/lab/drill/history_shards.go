@@ -28,6 +28,8 @@ type Rebalance struct {
 	// LinksAfter counts the links of each shard at the end, and LinksMoved those of them whose slot had moved.
 	LinksAfter []int
 	LinksMoved int
+	// RetiredAfter is when a shard that was drained was last seen in the status. It is zero if none was drained.
+	RetiredAfter time.Duration
 }
 
 func (r Rebalance) moves(alias string) bool {
@@ -100,4 +102,16 @@ func (h *History) waitedTooLongForMove(node int, write Span) bool {
 		}
 	}
 	return write.length() > moveLimit
+}
+
+// mayBeRetired reports whether the node's shard may have been retired by the end of a request.
+func (h *History) mayBeRetired(node int, request Span) bool {
+	for _, rebalance := range h.rebalancesDuring(request) {
+		wasDrained := rebalance.RetiredAfter != 0 && shardOf(node) == rebalance.Shards-1
+		// The status may have come from a follower that was behind.
+		if wasDrained && request.End > rebalance.RetiredAfter-followerWaitLimit {
+			return true
+		}
+	}
+	return false
 }

@@ -72,7 +72,7 @@ func (in *injector) prepareFor(ctx context.Context, scenario Scenario) error {
 
 // noteWhetherMoving records whether the fault that is about to begin meets a rebalance, which may have ended by now.
 func (in *injector) noteWhetherMoving(ctx context.Context) error {
-	status, err := in.cluster.operator.ClusterStatus(ctx)
+	status, err := in.cluster.status(ctx)
 	if err != nil {
 		return err
 	}

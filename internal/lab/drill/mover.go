@@ -76,7 +76,7 @@ func (m *mover) start(ctx context.Context) error {
 
 // keepMoving starts the next rebalance, unless one is still under way.
 func (m *mover) keepMoving(ctx context.Context) error {
-	status, err := m.cluster.operator.ClusterStatus(ctx)
+	status, err := m.cluster.status(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,6 +119,7 @@ func (m *mover) finish(ctx context.Context) error {
 	}
 	drained := m.cluster.draining
 	if drained {
+		m.running.RetiredAfter = m.cluster.lastListedAt
 		if err := m.dismantleLastShard(); err != nil {
 			return err
 		}
@@ -137,7 +138,7 @@ func (m *mover) finish(ctx context.Context) error {
 // awaitEnd waits until the status has no rebalance, and no shard that was drained.
 func (m *mover) awaitEnd(ctx context.Context) error {
 	return launch.Await(ctx, statusInterval, awaitTimeout, func() error {
-		status, err := m.cluster.operator.ClusterStatus(ctx)
+		status, err := m.cluster.status(ctx)
 		if err != nil {
 			return err
 		}

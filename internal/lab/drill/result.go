@@ -117,10 +117,22 @@ func (r *Result) writeViolations(text *strings.Builder) {
 
 		shown := violations[:min(shownPerRule, len(violations))]
 		for _, violation := range shown {
-			fault := r.describeFaultAt(violation.At)
-			fmt.Fprintf(text, "  at %.2f s (%s): %s\n", violation.At.Seconds(), fault, violation.Detail)
+			fmt.Fprintf(text, "  %s\n", r.describe(violation))
 		}
 	}
+}
+
+// AllViolations has a line for each violation, where String shows only the first few of each rule.
+func (r *Result) AllViolations() string {
+	var text strings.Builder
+	for _, violation := range r.Violations {
+		fmt.Fprintf(&text, "%s: %s\n", violation.Rule, r.describe(violation))
+	}
+	return text.String()
+}
+
+func (r *Result) describe(violation Violation) string {
+	return fmt.Sprintf("at %.2f s (%s): %s", violation.At.Seconds(), r.describeFaultAt(violation.At), violation.Detail)
 }
 
 func (r *Result) describeFaultAt(at time.Duration) string {
