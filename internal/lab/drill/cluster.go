@@ -43,6 +43,8 @@ type cluster struct {
 	shards int
 	// draining means that the last of them is being drained, and so may retire at any moment.
 	draining bool
+	// retired means that awaitWhole has found it gone.
+	retired bool
 	// lastListedAt is the latest time at which the status still had that shard.
 	lastListedAt time.Duration
 
@@ -113,6 +115,10 @@ func (c *cluster) newPhase(duties Duties) Phase {
 	for shard := c.shards; shard < MaxShards; shard++ {
 		duties = duties.exceptShard(shard, Nothing)
 	}
+	if c.retired {
+		// Nothing tells when such a node has recovered from a fault, as it never becomes ready again.
+		duties = duties.exceptShard(c.lastShard(), Nothing)
+	}
 	return Phase{Start: c.clock.now(), Duties: duties, HeldSince: c.heldSince}
 }
 
@@ -149,8 +155,8 @@ func (c *cluster) awaitWhole(ctx context.Context) error {
 		}
 		for shard := range c.shards {
 			members := membersOf(status, shard)
-			hasRetired := c.draining && shard == c.lastShard() && len(members) == 0
-			if hasRetired {
+			if c.draining && shard == c.lastShard() && len(members) == 0 {
+				c.retired = true
 				continue
 			}
 			leader, hasLeader := leaderIn(status, shard)

@@ -164,6 +164,7 @@ func (m *mover) dismantleLastShard() error {
 	m.clients.withdraw(nodes...)
 	m.cluster.shards--
 	m.cluster.draining = false
+	m.cluster.retired = false
 	m.expectNoFault()
 
 	var stopping sync.WaitGroup
