@@ -22,6 +22,7 @@ const (
 var (
 	errNeverCaughtUp = errors.New("this node has not caught up with a leader yet")
 	errLagging       = fmt.Errorf("this node is more than %v behind the leader", maxLag)
+	errMissedEdit    = errors.New("this node lacks an edit that was acknowledged while it was catching up")
 )
 
 // milestone is an index that the leader had applied at some time.
@@ -56,6 +57,12 @@ type readiness struct {
 	reached      time.Time
 	leaderSeen   time.Time
 	majoritySeen time.Time
+
+	// applied and knowsLeader are those of the last situation.
+	applied     uint64
+	knowsLeader bool
+	// missedEdit is the index of the newest edit that did not wait for this node.
+	missedEdit uint64
 }
 
 func newReadiness(now time.Time) *readiness {
@@ -66,6 +73,8 @@ func (r *readiness) observe(s situation) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.now = s.now
+	r.applied = s.applied
+	r.knowsLeader = s.knowsLeader
 	if s.seesMajority {
 		r.majoritySeen = s.now
 	}
@@ -87,6 +96,12 @@ func (r *readiness) observe(s situation) {
 	if r.isClose() {
 		r.settled = true
 	}
+}
+
+func (r *readiness) noteMissedEdit(index uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.missedEdit = max(r.missedEdit, index)
 }
 
 func (r *readiness) passMilestones(applied uint64) {
@@ -119,6 +134,10 @@ func (r *readiness) check() error {
 	}
 	if len(r.ahead) > 0 && r.now.Sub(r.ahead[0].at) > maxLag {
 		return errLagging
+	}
+	// Without a leader the edit can't arrive, and what the node holds is better than nothing.
+	if r.knowsLeader && r.applied < r.missedEdit {
+		return errMissedEdit
 	}
 	return nil
 }

@@ -58,6 +58,24 @@ func TestReadinessFollowsTheLag(t *testing.T) {
 	require.NoError(t, r.check(), "a lone survivor stays in the balancer")
 }
 
+func TestNodeIsNotReadyWithoutAnEditThatPassedItOver(t *testing.T) {
+	r := newReadiness(epoch)
+	following := func(applied uint64) situation {
+		return situation{hasData: true, knowsLeader: true, applied: applied, leader: milestone{index: 10}}
+	}
+	r.noteMissedEdit(12)
+	observeFor(r, limits.Tick, following(10), 0)
+	require.ErrorIs(t, r.check(), errMissedEdit)
+
+	observeFor(r, limits.Tick, situation{hasData: true, applied: 10}, 0)
+	require.NoError(t, r.check(), "a lone survivor stays in the balancer")
+	observeFor(r, limits.Tick, following(11), 0)
+	require.ErrorIs(t, r.check(), errMissedEdit)
+
+	observeFor(r, limits.Tick, following(12), 0)
+	require.NoError(t, r.check())
+}
+
 func TestNodeThatStoodStillIsNotReadyForAMoment(t *testing.T) {
 	var p pauseDetector
 	now := time.Now()

@@ -80,6 +80,12 @@ func (s *Self) KeepsUp() bool {
 	return s.readiness.check() == nil
 }
 
+// NoteMissedEdit keeps the node from becoming ready before it has applied an edit that did not wait for it. Being close
+// behind the leader is not enough: the other shards take a ready node's word for its links.
+func (s *Self) NoteMissedEdit(index uint64) {
+	s.readiness.noteMissedEdit(index)
+}
+
 // CaughtUp reports whether the node is close behind the leader.
 func (s *Self) CaughtUp() bool {
 	return s.readiness.caughtUp()

@@ -68,7 +68,11 @@ func (f *Followers) serveApplied(ctx context.Context, index uint64) (struct{}, e
 		if applied >= index || f.Node.Muted() {
 			return true
 		}
-		return applied+farBehind < index && !f.Self.KeepsUp()
+		isFarBehind := applied+farBehind < index && !f.Self.KeepsUp()
+		if isFarBehind {
+			f.Self.NoteMissedEdit(index)
+		}
+		return isFarBehind
 	})
 	return struct{}{}, err
 }
