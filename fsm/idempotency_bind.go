@@ -5,20 +5,22 @@ import (
 	"fmt"
 
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/store"
 )
 
 // With shards, an idempotency key and the links of its request may lie in different ones. So a request first binds its
 // key to its digest, in the key's slot. Each link's record then lies in the link's own slot. A repeat finds it there,
-// because it tries the same aliases in the same order.
+// because it tries the same aliases in the same order: the first as the binding has it, and any later ones as they are
+// derived from the request.
 
 // Bind binds an idempotency key to a request, or refuses because it has been used for another.
 type Bind struct {
 	ofShards
 	ID     []byte `cbor:"1,keyasint"`
 	Digest []byte `cbor:"2,keyasint"`
-	// Links is how many the request asks for.
-	Links uint16 `cbor:"3,keyasint"`
+	// FirstKeys has the key that each link of the request is to try first, or "" where that is not left to chance.
+	FirstKeys []link.Key `cbor:"3,keyasint"`
 }
 
 // Binding is the result of a Bind.
@@ -27,6 +29,8 @@ type Binding struct {
 	IsNew bool `cbor:"1,keyasint,omitempty"`
 	// Earlier has the links that the request made before the cluster had shards.
 	Earlier []EarlierLink `cbor:"2,keyasint,omitempty"`
+	// FirstKeys are those of an earlier try, which count in place of this one's.
+	FirstKeys []link.Key `cbor:"3,keyasint,omitempty"`
 }
 
 // EarlierLink is a link that an earlier try of a request has made.
@@ -45,15 +49,29 @@ func (c Bind) apply(a *application) (Binding, error) {
 		return Binding{}, err
 	}
 	if !seen {
-		return Binding{IsNew: true}, putIdempotencyRecord(a, c.ID, store.IdempotencyRecord{Digest: c.Digest})
+		if err := putIdempotencyRecord(a, c.ID, store.IdempotencyRecord{Digest: c.Digest}); err != nil {
+			return Binding{}, err
+		}
+		return Binding{IsNew: true}, a.tx.SetFirstKeys(c.ID, c.FirstKeys)
 	}
 	if !bytes.Equal(record.Digest, c.Digest) {
 		return Binding{}, ErrIdempotencyKeyReused
 	}
 
-	var binding Binding
-	for position := range int(c.Links) {
-		earlier, found, err := IdempotencyOf(c.ID, c.Digest, position, int(c.Links)).recall(a, "")
+	firstKeys, err := a.tx.FirstKeys(c.ID)
+	if err != nil {
+		return Binding{}, fmt.Errorf("read idempotency record: %w", err)
+	}
+	if firstKeys == nil {
+		// The key was bound before the cluster had shards, so this is the first try to choose.
+		if err := a.tx.SetFirstKeys(c.ID, c.FirstKeys); err != nil {
+			return Binding{}, fmt.Errorf("store idempotency record: %w", err)
+		}
+	}
+
+	binding := Binding{FirstKeys: firstKeys}
+	for position := range c.FirstKeys {
+		earlier, found, err := IdempotencyOf(c.ID, c.Digest, position, len(c.FirstKeys)).recall(a, "")
 		if err != nil {
 			return Binding{}, err
 		}

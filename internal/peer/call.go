@@ -22,6 +22,8 @@ type Method[Request, Response any] struct {
 	ForAnyVersion bool
 	// AcrossShards also answers a node of another shard. Other methods refuse it, as they are about one Raft group.
 	AcrossShards bool
+	// StopsWithCaller ends the handler's context as soon as the caller gives up. It is for work that may take long.
+	StopsWithCaller bool
 }
 
 // RemoteError is the failure of a call that did reach the other node.

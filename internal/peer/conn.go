@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -46,6 +47,21 @@ func (c *Conn) ReadLine() ([]byte, error) {
 func (c *Conn) Close() error {
 	c.network.forget(c)
 	return c.raw.Close()
+}
+
+// onHangUp calls hungUp if the other end closes the connection, which must have nothing to read meanwhile. Stopping that
+// leaves a deadline behind, which has to be replaced before the next read.
+func (c *Conn) onHangUp(hungUp func()) (stop func()) {
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		if _, err := c.reader.Peek(1); err != nil && !IsTimeout(err) {
+			hungUp()
+		}
+	})
+	return func() {
+		_ = c.SetReadDeadline(time.Now()) // If this fails, the connection is closed, which ends the read as well.
+		watching.Wait()
+	}
 }
 
 // runOrClose runs an exchange, and closes the connection if that fails or the context ends first.

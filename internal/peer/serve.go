@@ -14,9 +14,10 @@ const idleTimeout = 5 * time.Minute
 
 // handler serves one method.
 type handler struct {
-	forAnyVersion bool
-	acrossShards  bool
-	serve         func(ctx context.Context, request []byte) ([]byte, error)
+	forAnyVersion   bool
+	acrossShards    bool
+	stopsWithCaller bool
+	serve           func(ctx context.Context, request []byte) ([]byte, error)
 }
 
 // Handle registers the method's handler, whose context has the caller's deadline. It must come before Serve.
@@ -32,7 +33,12 @@ func (m Method[Request, Response]) Handle(n *Network, handle func(context.Contex
 		}
 		return cbor.Marshal(response)
 	}
-	n.methods[m.Name] = handler{forAnyVersion: m.ForAnyVersion, acrossShards: m.AcrossShards, serve: serve}
+	n.methods[m.Name] = handler{
+		forAnyVersion:   m.ForAnyVersion,
+		acrossShards:    m.AcrossShards,
+		stopsWithCaller: m.StopsWithCaller,
+		serve:           serve,
+	}
 }
 
 // serveCalls answers one call after another, until the connection fails.
@@ -55,7 +61,7 @@ func (n *Network) serveCall(conn *Conn, cluster string) error {
 	}
 
 	var outgoing reply
-	body, err := n.dispatch(incoming, conn.remoteVersion, cluster)
+	body, err := n.dispatch(incoming, conn, cluster)
 	if err != nil {
 		outgoing.Error = err.Error()
 	} else {
@@ -68,7 +74,7 @@ func (n *Network) serveCall(conn *Conn, cluster string) error {
 	return send(conn, outgoing)
 }
 
-func (n *Network) dispatch(incoming call, callerVersion int, callerCluster string) ([]byte, error) {
+func (n *Network) dispatch(incoming call, conn *Conn, callerCluster string) ([]byte, error) {
 	method, known := n.methods[incoming.Method]
 	if !known {
 		return nil, fmt.Errorf("this node has no method %q", incoming.Method)
@@ -76,17 +82,21 @@ func (n *Network) dispatch(incoming call, callerVersion int, callerCluster strin
 	if !method.acrossShards && areDifferent(callerCluster, n.config.Cluster()) {
 		return nil, errors.New("it belongs to another shard")
 	}
-	if err := n.checkCaller(method, callerVersion); err != nil {
+	if err := n.checkCaller(method, conn.remoteVersion); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(n.life, incoming.Timeout)
 	defer cancel()
+	if method.stopsWithCaller {
+		stopWatching := conn.onHangUp(cancel)
+		defer stopWatching()
+	}
 	body, err := method.serve(ctx, incoming.Body)
 	if err != nil {
 		return nil, err
 	}
 	// The cluster version may have risen while the answer was made.
-	if err := n.checkCaller(method, callerVersion); err != nil {
+	if err := n.checkCaller(method, conn.remoteVersion); err != nil {
 		return nil, err
 	}
 	return body, nil

@@ -74,7 +74,7 @@ func TestBackupsFromAnyMomentOfAMoveRestoreWhole(t *testing.T) {
 			startRestored(t, n, file, backup.Choice{})
 			awaitExport(t, n, want)
 			assert.Equal(t, map[string]int64{"main": count}, linksByShard(t, n))
-			assert.EqualValues(t, count*(count-1)/2, n.Metric("skiff_visits_stored"))
+			n.AwaitMetric("skiff_visits_stored", count*(count-1)/2)
 		})
 		t.Run(stage+", shard by shard", func(t *testing.T) {
 			copied := testcluster.New(t)
@@ -158,4 +158,29 @@ func TestEitherShardIsRecoveredFromOneSurvivor(t *testing.T) {
 			requireVerifies(t, other.Nodes[0])
 		})
 	}
+}
+
+func TestShardsForgetTheKeysThatARestoredMainLacks(t *testing.T) {
+	t.Parallel()
+	main, two := startTwo(t)
+	n := two.Nodes[0]
+	kept := n.AddUser(client.NewUser{Name: "kept"})
+	file := backUp(t, n)
+	lost := n.AddUser(client.NewUser{Name: "lost"})
+
+	main.Nodes[0].Wipe()
+	restored := main.Add()
+	startRestored(t, restored, file, backup.Choice{Shard: "main", Rejoin: true})
+	testcluster.Eventually(t, func() error {
+		if _, err := n.As(lost).User(t.Context(), "lost"); statusOf(err) != http.StatusUnauthorized {
+			return fmt.Errorf("the lost key gives %w", err)
+		}
+		return nil
+	})
+
+	// The new user gets the id that the lost one had.
+	for _, key := range []string{kept, n.AddUser(client.NewUser{Name: "new"})} {
+		n.MakeLink(key, client.NewLink{})
+	}
+	requireVerifies(t, n)
 }

@@ -36,17 +36,17 @@ type envelope[Request any] struct {
 func NewCall[Request, Response any](
 	r *Router, name string, serve func(context.Context, Request) (Response, error),
 ) *Call[Request, Response] {
-	c := &Call[Request, Response]{
-		router:   r,
-		method:   peer.Method[envelope[Request], outcome[Response]]{Name: "shard " + name, AcrossShards: true},
-		serve:    serve,
-		forwards: r.forwards.reads,
+	method := peer.Method[envelope[Request], outcome[Response]]{
+		Name:         "shard " + name,
+		AcrossShards: true,
+		// A search must stop when its client has gone, in whichever shard it runs.
+		StopsWithCaller: true,
 	}
-	c.method.Handle(r.config.Node.Network(), func(ctx context.Context, e envelope[Request]) (outcome[Response], error) {
+	method.Handle(r.config.Node.Network(), func(ctx context.Context, e envelope[Request]) (outcome[Response], error) {
 		r.catchUpWithAsker(e.Catalogue)
 		return pack(serve(ctx, e.Request)), nil
 	})
-	return c
+	return &Call[Request, Response]{router: r, method: method, serve: serve, forwards: r.forwards.reads}
 }
 
 // Do has a shard serve a request. It goes from one of its nodes to the next until the context ends, or the shard has been

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,10 +41,11 @@ func TestAShardThatIsDownTakesOnlyItsOwnLinksWithIt(t *testing.T) {
 			assert.Equal(t, http.StatusOK, n.Get("-/ready").Status)
 			requireRedirects(t, n, aliasIn(!isTwoDown, "link"))
 			assert.Equal(t, http.StatusNotFound, n.Visit(aliasIn(!isTwoDown, "absent")).Status)
-			body := fmt.Sprintf(`{"original_url": "https://example.com/", "custom_alias": %q}`, aliasIn(!isTwoDown, "new"))
-			reply, _ := testcluster.Send(t, http.MethodPost, n.Web("api/v1/links"), strings.NewReader(body),
-				"X-Api-Key", testcluster.AdminKey, "Content-Type", "application/json")
-			assert.Equal(t, http.StatusCreated, reply.Status, reply.Body)
+			custom := fmt.Sprintf(`{"original_url": "https://example.com/", "custom_alias": %q}`, aliasIn(!isTwoDown, "new"))
+			for _, body := range append(slices.Repeat([]string{`{"original_url": "https://example.com/"}`}, 20), custom) {
+				reply := createWithKey(t, n, "links", "", body)
+				assert.Equal(t, http.StatusCreated, reply.Status, reply.Body)
+			}
 
 			down.Nodes[0].Start()
 			down.Settle()

@@ -50,7 +50,7 @@ func importLinks(t *testing.T, api *client.Client, count int) {
 	}
 	result, err := api.Import(t.Context(), request)
 	require.NoError(t, err)
-	require.EqualValues(t, count, result.Imported)
+	require.Equal(t, count, result.Imported)
 }
 
 func targetOf(alias string) string { return "https://example.com/" + alias }
@@ -97,7 +97,7 @@ func linksByShard(t *testing.T, n *testcluster.Node) map[string]int64 {
 	return links
 }
 
-// createWithKey posts a body to a route, with an idempotency key.
+// createWithKey posts a body to a route, with an idempotency key unless that is empty.
 func createWithKey(t *testing.T, n *testcluster.Node, route, key, body string) testcluster.Reply {
 	reply, _ := testcluster.Send(t, http.MethodPost, n.Web("api/v1/"+route), strings.NewReader(body),
 		"X-Api-Key", testcluster.AdminKey, "Content-Type", "application/json", "Idempotency-Key", key, "Host", "s.example")

@@ -43,6 +43,8 @@ func TestARepeatGetsItsLinksWhereverTheyHaveMoved(t *testing.T) {
 	two := main.AddShard("two", 1)
 	main.Rebalance(force)
 	sendAll(two.Nodes[0], 12)
+	_, err := main.Nodes[0].Client().EditDomain(t.Context(), "default", client.DomainChange{AliasLength: client.Set(5)})
+	require.NoError(t, err)
 	main.Rebalance(client.RebalanceRequest{Drain: "two"})
 	sendAll(main.Nodes[0], 12)
 	assert.EqualValues(t, 12*5, linksByShard(t, main.Nodes[0])["main"])

@@ -73,6 +73,9 @@ CREATE TABLE heirs (
     heir  INTEGER NOT NULL
 ) STRICT;
 
+-- The keys that the request's links try first, as a list in CBOR. It is only set in the record that binds a key.
+ALTER TABLE receipts ADD COLUMN first_keys BLOB;
+
 -- 1: no link is made on the domain, because the shards are being asked whether it is empty, for its removal.
 ALTER TABLE domains ADD COLUMN closed INTEGER NOT NULL DEFAULT 0;
 

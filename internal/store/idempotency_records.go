@@ -59,6 +59,20 @@ func (tx *Tx) RemoveIdempotencyRecord(id []byte) error {
 	return tx.exec(`DELETE FROM receipts WHERE id = ?`, id)
 }
 
+// SetFirstKeys stores with a record which key each link of its request tries first.
+func (tx *Tx) SetFirstKeys(id []byte, keys []link.Key) error {
+	return tx.exec(`UPDATE receipts SET first_keys = ? WHERE id = ?`, asCBOR(&keys), id)
+}
+
+// FirstKeys gives what SetFirstKeys has stored, or nil.
+func (tx *Tx) FirstKeys(id []byte) ([]link.Key, error) {
+	keys, _, err := queryOne(tx.Reader, scanCBOR[[]link.Key], `SELECT first_keys FROM receipts WHERE id = ?`, id)
+	if err != nil || keys == nil {
+		return nil, err
+	}
+	return *keys, nil
+}
+
 // KeepIdempotencyRecordUntil puts off a record's removal, and never brings it forward.
 func (tx *Tx) KeepIdempotencyRecordUntil(id []byte, removeAt link.Time) error {
 	return tx.exec(`UPDATE receipts SET remove_at = max(remove_at, ?) WHERE id = ?`, removeAt, id)

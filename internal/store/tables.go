@@ -76,7 +76,7 @@ var movingTables = []*table{
 	{
 		number:  5,
 		name:    "receipts",
-		columns: []string{"id", "digest", "remove_at", "link"},
+		columns: []string{"id", "digest", "remove_at", "link", "first_keys"},
 		keyType: blobKey,
 		slotOf:  SlotOfIdempotencyRecord,
 	},

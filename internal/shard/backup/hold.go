@@ -83,7 +83,7 @@ func (h *hold) fence(ctx context.Context, move *directory.Move) error {
 func (h *hold) keepRenewing(ctx context.Context) {
 	defer close(h.stopped)
 	for notify.Pause(ctx, holdLifetime/3) {
-		_, _ = h.setUntil(context.Background(), h.nextDeadline()) // If the hold lapses, its end shows that.
+		_, _ = h.setUntil(context.WithoutCancel(ctx), h.nextDeadline()) // If the hold lapses, its end shows that.
 	}
 }
 

@@ -25,22 +25,28 @@ type attempt struct {
 	domain   *domain.Domain
 	// aliasesTried counts the aliases that have been derived for it.
 	aliasesTried int
-	// seed, if set, is what its random aliases are derived from. A repeat of the request then tries the same ones.
-	seed []byte
+	// firstKey and seed are only set for a request that has been bound to its idempotency key. The one is the first random
+	// alias to try, and the later ones are derived from the other. So a repeat tries the same.
+	firstKey link.Key
+	seed     []byte
 }
 
 // collisionsPerCharacter is after how many collisions a random alias gets one more character. So a domain whose short
 // aliases are nearly all taken still gets new links.
 const collisionsPerCharacter = 3
 
-func (a *attempt) setAlias(alias string) {
-	a.claim.Alias = string(link.KeyOf(a.domain.ID, alias))
+func (a *attempt) setKey(key link.Key) {
+	a.claim.Alias = string(key)
 	a.aliasesTried++
 }
 
 // hasCustomAlias reports whether the user chose the alias, in which case there is no other to try.
 func (a *attempt) hasCustomAlias() bool {
 	return a.claim.Strategy == ""
+}
+
+func (a *attempt) hasRandomAlias() bool {
+	return a.claim.Strategy == link.Random || a.claim.Strategy == link.UUID
 }
 
 func weighAttempt(a *attempt) int {
@@ -64,31 +70,45 @@ type aliasPicker struct {
 
 // pickNext gives an attempt the next alias of its strategy.
 func (p aliasPicker) pickNext(a *attempt) {
-	if a.claim.Shared {
-		p.pickNextHash(a) // A claim of the plain port names no strategy.
-		return
-	}
-	switch a.claim.Strategy {
-	case link.Random:
-		length := a.domain.RandomAliasLength() + a.aliasesTried/collisionsPerCharacter
-		a.setAlias(usecase.AliasFrom(a.nextRandomBytes(), length))
-	case link.UUID:
-		// This can't fail, as there are enough bytes.
-		id, _ := uuid.NewRandomFromReader(bytes.NewReader(a.nextRandomBytes()))
-		a.setAlias(id.String())
-	case link.Hash:
+	switch {
+	case !a.hasRandomAlias():
 		p.pickNextHash(a)
+	case a.seed == nil:
+		a.setKey(p.drawInService(a))
+	case a.aliasesTried == 0 && a.firstKey != "":
+		a.setKey(a.firstKey)
+	default:
+		derived := sha256.Sum256(fmt.Appendf(nil, "%x %d", a.seed, a.aliasesTried))
+		a.setKey(a.randomKeyFrom(derived))
 	}
 }
 
-func (a *attempt) nextRandomBytes() []byte {
-	if a.seed != nil {
-		derived := sha256.Sum256(fmt.Appendf(nil, "%x %d", a.seed, a.aliasesTried))
-		return derived[:]
+// maxDraws is enough to find the one shard in ten that has a leader, nearly always.
+const maxDraws = 64
+
+// drawInService draws a random alias in a shard that takes writes. So links are still made while a shard is down.
+func (p aliasPicker) drawInService(a *attempt) link.Key {
+	var key link.Key
+	for range maxDraws {
+		var random [sha256.Size]byte
+		rand.Read(random[:])
+		key = a.randomKeyFrom(random)
+
+		shards := p.state.Shards
+		if !shards.IsSharded() || shards.HealthOf(shards.ShardOf(key)).HasLeader {
+			break
+		}
 	}
-	random := make([]byte, sha256.Size)
-	rand.Read(random)
-	return random
+	return key
+}
+
+func (a *attempt) randomKeyFrom(random [sha256.Size]byte) link.Key {
+	if a.claim.Strategy == link.UUID {
+		id, _ := uuid.NewRandomFromReader(bytes.NewReader(random[:])) // This can't fail, as there are enough bytes.
+		return link.KeyOf(a.domain.ID, id.String())
+	}
+	length := a.domain.RandomAliasLength() + a.aliasesTried/collisionsPerCharacter
+	return link.KeyOf(a.domain.ID, usecase.AliasFrom(random[:], length))
 }
 
 // hashAlias gives the alias that the attempt's URL has after that many collisions.
@@ -104,7 +124,7 @@ func (a *attempt) firstHashKey() link.Key {
 }
 
 func (p aliasPicker) takeNextHash(a *attempt) {
-	a.setAlias(a.hashAlias(a.aliasesTried))
+	a.setKey(link.KeyOf(a.domain.ID, a.hashAlias(a.aliasesTried)))
 	p.events.HashGenerated(a.claim.Alias, LoggedURL(a.claim.ToLink()))
 }
 

@@ -67,13 +67,23 @@ func (c *Creator) bindAndClaim(
 		return err
 	}
 	keySlot := store.SlotOfIdempotencyRecord(request.id)
-	bind := fsm.Bind{ID: request.id, Digest: request.digest, Links: uint16(request.drafts)}
+	bind := fsm.Bind{ID: request.id, Digest: request.digest, FirstKeys: make([]link.Key, request.drafts)}
+	for _, a := range attempts {
+		if a.hasRandomAlias() {
+			bind.FirstKeys[a.position] = c.aliases.drawInService(a)
+		}
+	}
 	binding, err := usecase.SubmitInSlot(ctx, c.state, keySlot, cluster.Growth, bind)
 	if errors.Is(err, fsm.ErrIdempotencyKeyReused) {
 		return errKeyReused
 	}
 	if err != nil {
 		return err
+	}
+
+	firstKeys := bind.FirstKeys
+	if len(binding.FirstKeys) == request.drafts {
+		firstKeys = binding.FirstKeys
 	}
 
 	describer := usecase.NewDescriber(c.state, by)
@@ -86,6 +96,7 @@ func (c *Creator) bindAndClaim(
 		}
 		a.claim.Receipt.Bound = true
 		a.seed = request.seedAt(a.position, aliasKey)
+		a.firstKey = firstKeys[a.position]
 		open = append(open, a)
 	}
 	if err := c.claimAll(ctx, by, open, outcomes); err != nil {

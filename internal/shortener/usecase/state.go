@@ -26,6 +26,7 @@ type Shards interface {
 	Names() []string
 	ShardOf(key link.Key) string
 	ShardOfSlot(s slot.Slot) string
+	HealthOf(name string) shard.Health
 	Reroute(ctx context.Context, refusedBy string) error
 
 	Propose(ctx context.Context, shard string, class cluster.Class, entry []byte) ([]byte, error)
