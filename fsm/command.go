@@ -83,8 +83,9 @@ const (
 	kindUnbind           kind = 48
 	kindCharge           kind = 49
 	kindRefund           kind = 50
-	kindTakeMade         kind = 51
+	kindHandOverMade     kind = 51
 	kindCloseDomain      kind = 52
+	kindRestartCopy      kind = 53
 )
 
 // decoders has the type of each kind of command.
@@ -140,8 +141,9 @@ var decoders = map[kind]func(body []byte) (decodedCommand, error){
 	kindUnbind:           decodeAs[Unbind],
 	kindCharge:           decodeAs[Charge],
 	kindRefund:           decodeAs[Refund],
-	kindTakeMade:         decodeAs[TakeMade],
+	kindHandOverMade:     decodeAs[HandOverMade],
 	kindCloseDomain:      decodeAs[CloseDomain],
+	kindRestartCopy:      decodeAs[RestartCopy],
 }
 
 // catalogueKinds are the commands that change the catalogue, which only the shard main takes.

@@ -88,7 +88,7 @@ func (i Idempotency) recall(a *application, claimed link.Key) (earlier link.Reco
 		return record.Link.ToRecord(), true, nil
 	}
 	if seen && i.Bound {
-		return link.Record{}, false, ErrAliasTaken
+		return link.Record{}, false, ErrAliasTaken // A record without a link is that of rememberTaken.
 	}
 	return link.Record{}, false, nil
 }

@@ -71,7 +71,9 @@ func (c Bind) apply(a *application) (Binding, error) {
 
 	binding := Binding{FirstKeys: firstKeys}
 	for position := range c.FirstKeys {
-		earlier, found, err := IdempotencyOf(c.ID, c.Digest, position, len(c.FirstKeys)).recall(a, "")
+		// A record from before the shards does not depend on the key that was claimed.
+		const anyKey = ""
+		earlier, found, err := IdempotencyOf(c.ID, c.Digest, position, len(c.FirstKeys)).recall(a, anyKey)
 		if err != nil {
 			return Binding{}, err
 		}

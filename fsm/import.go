@@ -73,7 +73,7 @@ const (
 	OverQuota Outcome = 5
 	Renewed   Outcome = 6  // it would have ended a link that has been renewed since, and that link stays
 	Elsewhere Outcome = 7  // the shard does not own its slot, or has frozen it
-	Unpaid    Outcome = 16 // it is new, and has to be counted against the quota first
+	Unpaid    Outcome = 16 // it has to be counted against the quota first; 8 to 15 have the bit of Differs
 	// Differs is added to Unchanged and Updated if the link has another expiry, other rules or another owner than the
 	// row asks for.
 	Differs Outcome = 8

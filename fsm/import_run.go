@@ -134,11 +134,11 @@ func (r *importRun) isQuotaUsedUp() bool {
 	if r.actor.IsAdmin() {
 		return false
 	}
-	left := r.command.Prepaid
-	if r.hasToPay() {
-		left = r.actor.Quota - r.actor.MadeToday(r.a.now)
+	made := int64(len(r.newLinks))
+	if r.command.Prepaid > 0 {
+		return made >= r.command.Prepaid
 	}
-	return int64(len(r.newLinks)) >= left
+	return made >= r.actor.Quota-r.actor.MadeToday(r.a.now)
 }
 
 func (r *importRun) add(record link.Record) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/directory"
 	"github.com/skiff/skiff/internal/store"
 )
@@ -26,6 +27,9 @@ import (
 type Stepped struct {
 	ofShards
 	Step directory.Step `cbor:"30,keyasint"`
+	// Founded, if set, is that of the group which the step is meant for. One that has been recovered since may lack what
+	// the step builds on.
+	Founded link.Time `cbor:"31,keyasint,omitempty"`
 }
 
 // take refuses a step that is not the latest, or finds the shard in none of the phases. With no phases, any will do.
@@ -35,7 +39,8 @@ func (s Stepped) take(a *application, phases ...directory.Phase) (directory.Hold
 		return directory.Holding{}, ErrNoShard
 	}
 	holding := *a.tx.Holding()
-	if !s.Step.IsAfter(holding.LastStep) {
+	isForOtherGroup := s.Founded != 0 && s.Founded != holding.Founded
+	if isForOtherGroup || !s.Step.IsAfter(holding.LastStep) {
 		return directory.Holding{}, ErrStaleStep
 	}
 	if len(phases) > 0 && !slices.Contains(phases, holding.Part.Phase) {
@@ -87,14 +92,14 @@ func (c BeginMove) apply(a *application) (directory.Holding, error) {
 	}
 
 	ownsAll := holding.Slots.Includes(c.Move.Slots)
-	ownsNone := holding.Slots.Without(c.Move.Slots) == holding.Slots
+	ownsNone := !holding.Slots.Overlaps(c.Move.Slots)
 	switch {
 	case holding.Shard == c.Move.To && ownsNone:
 		holding.Part = directory.Part{Move: c.Move, Phase: directory.Receiving}
 	case holding.Shard == c.Move.From && ownsAll:
 		links := a.tx.OwnedLinks() * int64(c.Move.Slots.Size()) / int64(max(1, holding.Slots.Size()))
 		holding.Part = directory.Part{Move: c.Move, Phase: directory.Sending, Links: links}
-		if err := a.tx.StartNotingChanges(); err != nil {
+		if err := a.tx.StartNotingChanges(c.Move.Slots); err != nil {
 			return holding, fmt.Errorf("start noting changes: %w", err)
 		}
 	default:
@@ -123,9 +128,11 @@ func (c PutRows) apply(a *application) (directory.Holding, error) {
 	if err := a.replaceMovedRows(&holding.Part, c.Rows, c.Cursor); err != nil {
 		return holding, err
 	}
+	holding.Part.Batches++
 	return a.finishStep(holding)
 }
 
+// replaceMovedRows stores the rows, and so deletes those of the keys that come without any.
 func (a *application) replaceMovedRows(part *directory.Part, rows frozen.Rows, cursor *directory.Cursor) error {
 	if !store.AreWithin(rows, part.Move.Slots) {
 		return ErrNotMine
@@ -140,6 +147,34 @@ func (a *application) replaceMovedRows(part *directory.Part, rows frozen.Rows, c
 	return nil
 }
 
+// RestartCopy deletes some of the rows that the destination has got, and has the copy begin again after the last of them.
+// It is for a move of which one shard has been recovered from an older state.
+type RestartCopy struct {
+	Stepped
+	// Keys has no rows.
+	Keys frozen.Rows `cbor:"1,keyasint"`
+	// Batches is only set with the last keys. It is the count that the source relies on.
+	Batches *uint64 `cbor:"2,keyasint,omitzero"`
+}
+
+func (RestartCopy) kind() kind { return kindRestartCopy }
+
+func (c RestartCopy) checkNested() error { return store.CheckMovingRows(c.Keys) }
+
+func (c RestartCopy) apply(a *application) (directory.Holding, error) {
+	holding, err := c.take(a, directory.Receiving)
+	if err != nil {
+		return holding, err
+	}
+	if err := a.replaceMovedRows(&holding.Part, c.Keys, nil); err != nil {
+		return holding, err
+	}
+	holding.Part.Cursor = directory.Cursor{}
+	holding.Part.LinksDone = 0
+	link.Assign(&holding.Part.Batches, c.Batches)
+	return a.finishStep(holding)
+}
+
 // Own gives the destination its slots. It is safe to repeat.
 //
 // It must only be sent by somebody who has seen the source release them. From then on it can't be wrong, so it is no
@@ -147,6 +182,8 @@ func (a *application) replaceMovedRows(part *directory.Part, rows frozen.Rows, c
 type Own struct {
 	ofShards
 	Move uint64 `cbor:"1,keyasint"`
+	// Batches is the count that the source has relied on. A destination that has fewer lacks rows, and refuses.
+	Batches uint64 `cbor:"2,keyasint"`
 }
 
 func (Own) kind() kind { return kindOwn }
@@ -162,6 +199,10 @@ func (c Own) apply(a *application) (directory.Holding, error) {
 	}
 	if part.Phase == directory.Received {
 		return holding, nil
+	}
+
+	if part.Batches < c.Batches || !store.IsAtEnd(part.Cursor) {
+		return holding, ErrWrongPhase
 	}
 
 	part.Phase = directory.Received

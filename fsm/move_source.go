@@ -15,6 +15,8 @@ import (
 type ForgetChanges struct {
 	Stepped
 	Changes []frozen.RowChange `cbor:"1,keyasint"`
+	// Batches is the destination's count, with those changes.
+	Batches uint64 `cbor:"2,keyasint"`
 }
 
 func (ForgetChanges) kind() kind { return kindForgetChanges }
@@ -27,6 +29,7 @@ func (c ForgetChanges) apply(a *application) (directory.Holding, error) {
 	if err := a.tx.ForgetChanges(c.Changes); err != nil {
 		return holding, fmt.Errorf("forget changes: %w", err)
 	}
+	holding.Part.Batches = c.Batches
 	return a.finishStep(holding)
 }
 
@@ -110,6 +113,8 @@ type Release struct {
 	// Regardless releases them all the same. It is for a source that was recovered from a survivor, which has forgotten
 	// that it had released them.
 	Regardless bool `cbor:"1,keyasint,omitempty"`
+	// Batches is the destination's count, with all the rows.
+	Batches uint64 `cbor:"2,keyasint"`
 }
 
 func (Release) kind() kind { return kindRelease }
@@ -120,7 +125,7 @@ func (c Release) apply(a *application) (directory.Holding, error) {
 		return holding, err
 	}
 	part := &holding.Part
-	hasChanges, err := a.tx.HasChangesIn(part.Move.Slots)
+	hasChanges, err := a.tx.HasChanges()
 	if err != nil {
 		return holding, fmt.Errorf("read changes: %w", err)
 	}
@@ -129,6 +134,7 @@ func (c Release) apply(a *application) (directory.Holding, error) {
 	}
 
 	part.Phase = directory.Released
+	part.Batches = c.Batches
 	holding.Slots = holding.Slots.Without(part.Move.Slots)
 	part.LastPendingVisits, err = a.tx.LastPendingVisits()
 	if err != nil {
@@ -165,7 +171,7 @@ func (c FlushVisits) apply(a *application) (bool, error) {
 		return false, fmt.Errorf("read tallies: %w", err)
 	}
 	if !areLeft {
-		// The ids of pending visits start again from 1 whenever none is left.
+		// Ids start again from 1 whenever no row is left, and a repeat of this step must not wait for those new rows.
 		holding.Part.LastPendingVisits = 0
 	}
 	_, err = a.finishStep(holding)

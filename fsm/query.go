@@ -1,7 +1,6 @@
 package fsm
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -25,10 +24,7 @@ func Ask(aliases []string, send func([]byte) ([]byte, error)) ([]*link.Link, err
 	if err != nil {
 		return nil, err
 	}
-	if IsNotMine(answer) {
-		return nil, ErrNotMine
-	}
-
+	answer, notMine := splitNotMine(answer)
 	var found []*frozen.Link
 	if err := cbor.Unmarshal(answer, &found); err != nil {
 		return nil, fmt.Errorf("decode answer: %w", err)
@@ -40,26 +36,15 @@ func Ask(aliases []string, send func([]byte) ([]byte, error)) ([]*link.Link, err
 			links[i] = new(l.ToLink())
 		}
 	}
-	return links, nil
+	return links, notMine
 }
 
 // Query answers Ask and AskForPaths from this node's database.
 func (m *Machine) Query(question []byte) ([]byte, error) {
-	answerFor := m.answerAboutAliases
 	if isAboutPaths(question) {
-		answerFor = m.answerAboutPaths
+		return m.answerAboutPaths(question)
 	}
-	answer, err := answerFor(question)
-	if errors.Is(err, ErrNotMine) {
-		return encodeRefusal(ErrNotMine), nil
-	}
-	return answer, err
-}
-
-// IsNotMine reports whether the result of a command, or the answer to a question, is ErrNotMine. Any other answer is a
-// CBOR array, which never begins with this byte.
-func IsNotMine(answer []byte) bool {
-	return bytes.Equal(answer, encodeRefusal(ErrNotMine))
+	return m.answerAboutAliases(question)
 }
 
 // Link finds a link in this node's database, for a redirect. It gives ErrNotMine if the shard does not own it.
@@ -85,8 +70,13 @@ func (m *Machine) answerAboutAliases(question []byte) ([]byte, error) {
 		return nil, fmt.Errorf("decode questions: %w", err)
 	}
 	links := make([]*frozen.Link, len(aliases))
+	var notMine []int
 	for i, alias := range aliases {
 		l, found, err := m.Link(link.Key(alias))
+		if errors.Is(err, ErrNotMine) {
+			notMine = append(notMine, i)
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -95,5 +85,5 @@ func (m *Machine) answerAboutAliases(question []byte) ([]byte, error) {
 			links[i] = new(frozen.FromLink(l))
 		}
 	}
-	return cbor.Marshal(links)
+	return encodeAnswer(links, notMine)
 }

@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/fxamacker/cbor/v2"
@@ -86,10 +87,7 @@ func AskForPaths(requests []PathRequest, send func([]byte) ([]byte, error)) ([]d
 	if err != nil {
 		return nil, err
 	}
-	if IsNotMine(answer) {
-		return nil, ErrNotMine
-	}
-
+	answer, notMine := splitNotMine(answer)
 	var received []sentMatch
 	if err := cbor.Unmarshal(answer, &received); err != nil {
 		return nil, fmt.Errorf("decode answer: %w", err)
@@ -101,7 +99,7 @@ func AskForPaths(requests []PathRequest, send func([]byte) ([]byte, error)) ([]d
 			matches[i].Link = matches[*match.SameLinkAs].Link
 		}
 	}
-	return matches, nil
+	return matches, notMine
 }
 
 func (s sentMatch) toMatch() domain.Match {
@@ -120,8 +118,13 @@ func (m *Machine) answerAboutPaths(question []byte) ([]byte, error) {
 	matches := make([]sentMatch, len(requests))
 	links := rememberingLinks{Links: m.store.ForRedirects(), found: map[link.Key]link.Link{}}
 	sentAt := map[link.Key]int{}
+	var notMine []int
 	for i, request := range requests {
 		match, err := m.findIn(links, PathRequest{Host: string(request.Host), Path: string(request.Path), Now: request.Now})
+		if errors.Is(err, ErrNotMine) {
+			notMine = append(notMine, i)
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -136,7 +139,7 @@ func (m *Machine) answerAboutPaths(question []byte) ([]byte, error) {
 		sentAt[match.Link.Key()] = i
 		matches[i].Link = new(frozen.FromLink(*match.Link))
 	}
-	return cbor.Marshal(matches)
+	return encodeAnswer(matches, notMine)
 }
 
 // rememberingLinks reads each link once, for all the requests of one question.

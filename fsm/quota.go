@@ -93,16 +93,17 @@ func (c Refund) apply(a *application) (struct{}, error) {
 	return struct{}{}, a.tx.PutUser(user)
 }
 
-// TakeMade returns how many links a shard other than main has counted for a user today, and stops counting them there.
-// When a user gets a quota, that is how main comes to count those too.
-type TakeMade struct {
+// HandOverMade takes links off what a shard other than main has counted for a user today, and returns how many are left.
+// When a user gets a quota, main is charged for those, and then they are taken off here.
+type HandOverMade struct {
 	ofShards
-	User account.UserID `cbor:"1,keyasint"`
+	User  account.UserID `cbor:"1,keyasint"`
+	Links int64          `cbor:"2,keyasint,omitempty"`
 }
 
-func (TakeMade) kind() kind { return kindTakeMade }
+func (HandOverMade) kind() kind { return kindHandOverMade }
 
-func (c TakeMade) apply(a *application) (int64, error) {
+func (c HandOverMade) apply(a *application) (int64, error) {
 	if a.tx.Holding().KeepsCatalogue() {
 		return 0, ErrNotMine
 	}
@@ -110,7 +111,6 @@ func (c TakeMade) apply(a *application) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	made := user.MadeToday(a.now)
-	user.Made = 0
-	return made, a.tx.PutUser(user)
+	user.Made = max(0, user.MadeToday(a.now)-c.Links)
+	return user.Made, a.tx.PutUser(user)
 }

@@ -130,17 +130,20 @@ type HoldMoves struct {
 func (HoldMoves) kind() kind { return kindHoldMoves }
 
 func (c HoldMoves) apply(a *application) (*directory.Directory, error) {
-	edit := a.editDirectory
-	if c.Epoch == 0 {
-		edit = a.takeChargeOfMoves
-	}
-	edited, err := edit()
+	edited, err := c.directoryToEdit(a)
 	if err != nil {
 		return nil, err
 	}
-	if c.Epoch != 0 && c.Epoch != edited.Epoch {
-		return nil, ErrStaleStep
-	}
 	edited.HeldUntil = c.Until
 	return a.putDirectory(edited)
+}
+
+func (c HoldMoves) directoryToEdit(a *application) (*directory.Directory, error) {
+	if c.Epoch == 0 {
+		return a.takeChargeOfMoves()
+	}
+	if a.shards == nil || a.shards.Epoch != c.Epoch {
+		return nil, ErrStaleStep
+	}
+	return a.editDirectory()
 }

@@ -156,6 +156,9 @@ type AnnounceShard struct {
 	ofShards
 	Holding directory.Holding  `cbor:"1,keyasint"`
 	Members []directory.Member `cbor:"2,keyasint"`
+	// Heard is only set by a recovered main. It is the newest directory that the other shards have, which may be later than
+	// the survivor's own.
+	Heard *directory.Directory `cbor:"3,keyasint,omitempty"`
 }
 
 func (AnnounceShard) kind() kind { return kindAnnounceShard }
@@ -165,21 +168,42 @@ func (c AnnounceShard) apply(a *application) (*directory.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Heard.Stamp().IsAfter(edited.Stamp()) {
+		edited = c.Heard.Clone()
+	}
 	listed := edited.Named(c.Holding.Shard)
 	if listed == nil || c.Holding.Founded < listed.Founded {
 		return nil, ErrNoShard
 	}
 
-	// A survivor that has missed a move would serve links that are another shard's, or lack some of its own.
 	isRecovered := c.Holding.Founded > listed.Founded
-	hasMissedMove := c.Holding.Slots != listed.Slots || c.Holding.IsMoving()
-	if isRecovered && hasMissedMove && !edited.Move.Involves(listed.Name) {
+	if isRecovered && hasMissedMove(c.Holding, *listed, edited.Move) {
 		return nil, ErrStaleSurvivor
+	}
+	if isRecovered && listed.Name == directory.Main {
+		// Other shards may have links of users and domains that the survivor has never heard of. No new one must get their
+		// ids. The gap grows with the time, so that the next recovery from the same state leaves a larger one.
+		if err := a.tx.SkipIDs(a.now.UTC().Unix() / 10); err != nil {
+			return nil, fmt.Errorf("skip ids: %w", err)
+		}
 	}
 
 	listed.Founded = c.Holding.Founded
 	listed.Members = c.Members
 	return a.putDirectory(edited)
+}
+
+// hasMissedMove reports whether a survivor would serve links that are another shard's, or lack some of its own. What it has
+// missed of the move that is under way does not count, as the driver sees to that.
+func hasMissedMove(survivor directory.Holding, listed directory.Shard, underWay *directory.Move) bool {
+	var current directory.Move
+	if underWay.Involves(listed.Name) {
+		current = *underWay
+	}
+	if survivor.IsMoving() && survivor.Part.Move.ID != current.ID {
+		return true
+	}
+	return survivor.Slots.Without(current.Slots) != listed.Slots.Without(current.Slots)
 }
 
 // nextNumber gives a number above the last. It goes by the time if it can, so that a survivor of main that has missed the

@@ -179,6 +179,8 @@ func (*logWithoutQuorum) Names() []string { return []string{client.MainShard} }
 
 func (*logWithoutQuorum) ShardOf(link.Key) string { return client.MainShard }
 
+func (*logWithoutQuorum) IsMoving(link.Key) bool { return false }
+
 func (*logWithoutQuorum) Now() time.Time { return time.Now() }
 
 // stopWithUnsent stops a node, and leaves a visit in its data folder, as a node without a quorum does.

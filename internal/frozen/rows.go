@@ -16,7 +16,7 @@ type Rows struct {
 }
 
 // Row has one value for each column: nil, an integer, a float, a text or a blob. It has no more precise type, so that a
-// new table takes no code to be copied.
+// new table takes no code to be copied. The first value is the key, or nil if that is the same as in the row before.
 type Row []any
 
 // Checksum is the same for the same keys and rows, on whichever node they were read.

@@ -111,19 +111,29 @@ func TestALostShardIsRestoredIntoItsCluster(t *testing.T) {
 
 func TestAShardFromBeforeAMoveIsTurnedAway(t *testing.T) {
 	t.Parallel()
-	main := testcluster.StartOneShard(t, 1)
-	two := main.AddShard("two", 1)
-	file := backUp(t, main.Nodes[0])
-	main.Rebalance(force)
-	two.Nodes[0].Wipe()
+	for _, name := range []string{"main", "two"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			main := testcluster.StartOneShard(t, 1)
+			lost := map[string]*testcluster.Cluster{"main": main, "two": main.AddShard("two", 1)}[name]
+			importLinks(t, main.Nodes[0].Client(), 20)
+			file := backUp(t, main.Nodes[0])
+			main.Rebalance(force)
+			// A new user reaches every shard, and so does the end of the move, which came before.
+			main.Nodes[0].AddUser(client.NewUser{Name: "ada"})
+			lost.Nodes[0].Wipe()
 
-	stale := two.Add()
-	_, err := node.Restore(bytes.NewReader(file), stale.Settings.Data, backup.Choice{Shard: "two", Rejoin: true})
-	require.NoError(t, err)
-	stale.Start()
-	ctx, cancel := context.WithTimeout(t.Context(), testcluster.Patience)
-	defer cancel()
-	assert.ErrorContains(t, stale.Server().Run(ctx), "before a move")
+			stale := lost.Add()
+			_, err := node.Restore(bytes.NewReader(file), stale.Settings.Data, backup.Choice{Shard: name, Rejoin: true})
+			require.NoError(t, err)
+			stale.Start()
+			assert.Equal(t, http.StatusServiceUnavailable, stale.Get(aliasIn(true, "link")).Status)
+
+			ctx, cancel := context.WithTimeout(t.Context(), testcluster.Patience)
+			defer cancel()
+			assert.ErrorContains(t, stale.Server().Run(ctx), "before a move")
+		})
+	}
 }
 
 func TestEitherShardIsRecoveredFromOneSurvivor(t *testing.T) {
@@ -167,6 +177,7 @@ func TestShardsForgetTheKeysThatARestoredMainLacks(t *testing.T) {
 	kept := n.AddUser(client.NewUser{Name: "kept"})
 	file := backUp(t, n)
 	lost := n.AddUser(client.NewUser{Name: "lost"})
+	n.MakeLink(lost, client.NewLink{CustomAlias: aliasIn(true, "orphan")})
 
 	main.Nodes[0].Wipe()
 	restored := main.Add()
@@ -178,8 +189,13 @@ func TestShardsForgetTheKeysThatARestoredMainLacks(t *testing.T) {
 		return nil
 	})
 
-	// The new user gets the id that the lost one had.
-	for _, key := range []string{kept, n.AddUser(client.NewUser{Name: "new"})} {
+	// A new user must not get the id of the lost one, and with it their links.
+	added := n.AddUser(client.NewUser{Name: "new"})
+	page, err := n.As(added).Links(t.Context(), client.LinkQuery{})
+	require.NoError(t, err)
+	assert.Empty(t, page.Links)
+
+	for _, key := range []string{kept, added} {
 		n.MakeLink(key, client.NewLink{})
 	}
 	requireVerifies(t, n)

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -69,6 +70,9 @@ func (c *Call[Request, Response]) Do(ctx context.Context, shard string, request 
 			if err == nil {
 				return answer.unpack(shard)
 			}
+			if _, hasArrived := errors.AsType[peer.RemoteError](err); hasArrived {
+				return none, fmt.Errorf("the shard %s: %w", shard, err)
+			}
 		}
 
 		if ctx.Err() != nil || other.isDown() {
@@ -88,7 +92,8 @@ func (c *Call[Request, Response]) attempt(
 	defer stopWatching()
 
 	answer, err := c.method.Call(ctx, c.router.config.Node.Network(), node.node, c.envelop(request))
-	if err != nil && ctx.Err() == nil {
+	_, hasArrived := errors.AsType[peer.RemoteError](err)
+	if err != nil && !hasArrived && ctx.Err() == nil {
 		other.note(node, nil)
 	}
 	return answer, err

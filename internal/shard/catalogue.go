@@ -99,7 +99,8 @@ func (r *Router) copyCatalogue(ctx context.Context) error {
 			return err
 		}
 		// Another node may have sent other changes first, and then these were not taken.
-		if changes.IsLast && !changes.To.IsAfter(reached) {
+		isStillBehind := changes.To.IsAfter(reached)
+		if changes.IsLast && !isStillBehind {
 			return node.CatchUp(ctx)
 		}
 	}

@@ -91,9 +91,15 @@ func TestARevocationIsOnlyAcknowledgedOnceEveryShardHasIt(t *testing.T) {
 
 	two.Nodes[0].Start()
 	two.Settle()
-	two.Nodes[0].MakeLink(added.Key, client.NewLink{})
-	_, err = two.Nodes[0].As(key.Key).Links(t.Context(), client.LinkQuery{})
+	testcluster.Eventually(t, func() error {
+		if err := admin.DeleteKey(t.Context(), key.ID); statusOf(err) != http.StatusNotFound {
+			return fmt.Errorf("the repeated revocation gives %w", err)
+		}
+		return nil
+	})
+	_, err = two.Nodes[0].As(key.Key).Link(t.Context(), "absent")
 	assert.Equal(t, http.StatusUnauthorized, statusOf(err))
+	two.Nodes[0].MakeLink(added.Key, client.NewLink{})
 }
 
 func TestAWipedNodeNeverFoundsASecondGroup(t *testing.T) {

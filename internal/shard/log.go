@@ -38,11 +38,17 @@ func (r *Router) registerLogCalls() {
 // Propose is cluster.Node.Propose, for any shard. An entry whose outcome is unknown is only ever sent to that same shard
 // again, where its client session knows whether it has been applied.
 func (r *Router) Propose(ctx context.Context, shard string, class cluster.Class, entry []byte) ([]byte, error) {
+	if err := r.CheckAccepted(); err != nil {
+		return nil, err
+	}
 	return r.proposeCall.Do(ctx, shard, proposal{Class: class, Entry: entry})
 }
 
 // Query is cluster.Node.Query, for any shard.
 func (r *Router) Query(ctx context.Context, shard string, questions []byte) ([]byte, error) {
+	if err := r.CheckAccepted(); err != nil {
+		return nil, err
+	}
 	return r.queryCall.Do(ctx, shard, questions)
 }
 
@@ -63,7 +69,7 @@ func Run[R any](ctx context.Context, r *Router, shard string, class cluster.Clas
 	if err != nil {
 		return none, err
 	}
-	result, err := r.Propose(ctx, shard, class, entry)
+	result, err := r.proposeCall.Do(ctx, shard, proposal{Class: class, Entry: entry})
 	if err != nil {
 		return none, err
 	}

@@ -36,13 +36,17 @@ func (r *Router) Link(alias string) (link.Link, bool, error) {
 		return r.config.Cache.Link(alias)
 	}
 
+	v := r.current()
+	if err := r.CheckAccepted(); err != nil {
+		return link.Link{}, false, err
+	}
+
 	// The cache may have links of a slot that the shard has just released, so the slot is checked first.
 	linkSlot := slot.Of(link.Key(alias))
 	if holding != nil && holding.Slots.Has(linkSlot) {
 		return r.config.Cache.Link(alias)
 	}
 
-	v := r.current()
 	if v.shards == nil {
 		return link.Link{}, false, nil
 	}

@@ -221,8 +221,17 @@ func (r *Router) announce(ctx context.Context, v *view) error {
 		return nil
 	}
 
+	command := fsm.AnnounceShard{Holding: *v.holding, Members: members}
+	if r.own == directory.Main && v.awaitsAcceptance() {
+		// Only the other shards can tell a recovered main what it has missed.
+		if slices.ContainsFunc(v.remotes, (*remote).isUnheard) {
+			return nil
+		}
+		command.Heard = r.Directory()
+	}
+
 	ctx, cancel := context.WithTimeout(ctx, announceTimeout)
 	defer cancel()
-	_, err := r.ChangeDirectory(ctx, fsm.AnnounceShard{Holding: *v.holding, Members: members})
+	_, err := r.ChangeDirectory(ctx, command)
 	return err
 }

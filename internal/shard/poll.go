@@ -104,7 +104,7 @@ func (r *Router) keepPolling(ctx context.Context, other *remote, c *contact) {
 		other.note(c, answer)
 
 		if preferred, _ := other.choice(); preferred != c {
-			soon = nil
+			soon = nil // Only the leader has the latest news, so the others keep their pace.
 		}
 		select {
 		case <-time.After(r.pollPause()):

@@ -174,6 +174,15 @@ func (o *remote) isDown() bool {
 	return o.preferred == nil && time.Since(o.silentSince) > downAfter
 }
 
+// isUnheard reports whether no node has answered, and it is too early to take the shard for down. It is false for nil.
+func (o *remote) isUnheard() bool {
+	if o == nil {
+		return false
+	}
+	preferred, _ := o.choice()
+	return preferred == nil && !o.isDown()
+}
+
 // leader gives what the shard's leader has last said, or nil if none is known.
 func (o *remote) leader() *pollAnswer {
 	for _, c := range *o.contacts.Load() {

@@ -165,6 +165,12 @@ func (r *Router) ShardOf(key link.Key) string {
 	return r.current().shardOfKey(key)
 }
 
+// IsMoving reports whether a link is among those of the move that is under way.
+func (r *Router) IsMoving(key link.Key) bool {
+	shards := r.Directory()
+	return shards != nil && shards.Move != nil && shards.Move.Slots.Has(slot.Of(key))
+}
+
 // ShardOfSlot gives the shard that seems to own a slot.
 func (r *Router) ShardOfSlot(s slot.Slot) string {
 	return r.current().shardOf(s)
@@ -185,9 +191,30 @@ func (r *Router) Ready() error {
 	if r.IsRetired() {
 		return fmt.Errorf("the shard %s has been retired, so this node can be stopped", r.own)
 	}
-	holding := r.config.Machine.Holding()
-	if r.own != directory.Main && (holding == nil || !holding.HasCatalogue) {
+	if err := r.CheckAccepted(); err != nil {
+		return err
+	}
+	if !r.TrustsCatalogue() {
 		return errors.New("this node's shard has not yet copied the users and domains from main")
+	}
+	return nil
+}
+
+// TrustsCatalogue is false while this node's copy is not whole, and once no change waits for its shard any more.
+func (r *Router) TrustsCatalogue() bool {
+	v := r.current()
+	if v.isOutcast {
+		return false
+	}
+	return r.own == directory.Main || (v.holding != nil && v.holding.HasCatalogue)
+}
+
+var errNotAccepted = fmt.Errorf("%w: this shard has been recovered, and waits until main has checked its slots", cluster.ErrBehind)
+
+// CheckAccepted keeps a recovered shard from answering for slots that it may have given away since its survivor's time.
+func (r *Router) CheckAccepted() error {
+	if r.current().awaitsAcceptance() {
+		return errNotAccepted
 	}
 	return nil
 }
@@ -202,7 +229,7 @@ func (r *Router) Reroute(ctx context.Context, refusedBy string) error {
 	} else if other, found := r.remote(refusedBy); found {
 		other.pollSoon.Fire()
 	}
-	r.current()
+	r.current() // This renews the view, and so fires the signal, if catching up has brought news.
 
 	select {
 	case <-changed:

@@ -25,6 +25,8 @@ type view struct {
 	remotes []*remote
 	// isOutcast means that this node's Raft group is not in the directory.
 	isOutcast bool
+	// listedFounded is when the directory says that this node's shard was founded.
+	listedFounded link.Time
 }
 
 func (v *view) shardOfKey(key link.Key) string {
@@ -106,15 +108,22 @@ func (r *Router) renewView() *view {
 
 	// The state machine has a new holding after each of its transactions, so this is the usual case.
 	isSameMap := v.shards.Stamp() == before.shards.Stamp() && v.hasSwitched == before.hasSwitched
+	// Until a new node has a holding, it can't tell whether its group is the one in the directory.
 	knewOwnShard := before.holding != nil
 	if v.shards == nil || (isSameMap && knewOwnShard) {
-		v.owners, v.remotes, v.isOutcast = before.owners, before.remotes, before.isOutcast
+		v.owners = before.owners
+		v.remotes = before.remotes
+		v.isOutcast = before.isOutcast
+		v.listedFounded = before.listedFounded
 		r.view.Store(v)
 		return v
 	}
 
 	v.owners = ownersIn(v.shards, v.hasSwitched)
 	v.isOutcast = isOutcast(v.holding, v.shards)
+	if listed := v.shards.Named(r.own); listed != nil {
+		v.listedFounded = listed.Founded
+	}
 	v.remotes = r.followShards(v)
 	r.view.Store(v)
 	r.changed.Fire()
@@ -135,6 +144,15 @@ func ownersIn(shards *directory.Directory, hasSwitched bool) *[slot.Count]uint8 
 		}
 	}
 	return &owners
+}
+
+// awaitsAcceptance reports whether this node's Raft group has been recovered, and main has not yet checked that it holds
+// the right slots.
+func (v *view) awaitsAcceptance() bool {
+	if v.shards == nil || v.holding == nil || v.isOutcast {
+		return false
+	}
+	return v.holding.Founded > v.listedFounded
 }
 
 // isOutcast reports whether a Raft group has been retired, or replaced by a later one of its name.

@@ -200,3 +200,8 @@ func (tx *Tx) DropUncopiedCatalogue() error {
 	}
 	return nil
 }
+
+// SkipIDs leaves a gap before the next user and the next domain.
+func (tx *Tx) SkipIDs(count int64) error {
+	return tx.exec(`UPDATE sqlite_sequence SET seq = seq + ? WHERE name IN ('users', 'domains')`, count)
+}

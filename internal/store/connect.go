@@ -102,6 +102,10 @@ type connector struct {
 func (c connector) Driver() driver.Driver {
 	return &sqlite3.SQLiteDriver{
 		ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+			const isPure = true
+			if err := conn.RegisterFunc(slotFunction, slotInTable, isPure); err != nil {
+				return err
+			}
 			_, err := conn.Exec(c.pragmas, nil)
 			return err
 		},

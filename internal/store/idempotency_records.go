@@ -11,7 +11,7 @@ import (
 type IdempotencyRecord struct {
 	// Digest stands for the request, so that another request with the same key is noticed.
 	Digest []byte
-	// Link is nil for a batch, whose links each have a record of their own.
+	// Link is nil in a record that only binds a key to its request, and in one that says that an alias was found taken.
 	Link *frozen.Record
 }
 
@@ -82,7 +82,9 @@ func (tx *Tx) KeepIdempotencyRecordUntil(id []byte, removeAt link.Time) error {
 // request's digest and the link's number.
 const (
 	idempotencyKeyBytes = 16
-	longestPlainID      = 34
+	digestBytes         = 16
+	linkNumberBytes     = 2
+	longestPlainID      = idempotencyKeyBytes + digestBytes + linkNumberBytes
 )
 
 // IdempotencyIDBeside makes the id of a record that lies in a link's slot, and so can be written together with the link.

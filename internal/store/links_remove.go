@@ -42,8 +42,8 @@ func (tx *Tx) RemoveDue(cutoff link.Time, limit int) ([]link.Key, error) {
 	return due, tx.removeLinks(due)
 }
 
-// onlyTidyable drops the keys that housekeeping has to leave alone during a move. They hold up those behind them only
-// for a moment: the shard that owns them does the same housekeeping, and the move brings the result.
+// onlyTidyable drops the keys that housekeeping has to leave alone during a move. They hold up those behind them
+// until the move brings the result of their own shard's housekeeping. That takes a moment, unless the move is stalled.
 func (tx *Tx) onlyTidyable(keys []link.Key) []link.Key {
 	if !tx.Holding().IsMoving() {
 		return keys

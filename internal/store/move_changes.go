@@ -1,26 +1,48 @@
 package store
 
 import (
+	"encoding/hex"
+
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/shard/slot"
 )
 
-// While slots are being copied to another shard, their source notes which keys change, so that those can be copied again.
-// SQL can't tell a key's slot, so it notes the keys of all slots.
-var moveWatch = watch{
-	name:   "move",
-	tables: movingTables,
-	note:   `INSERT INTO move_changes VALUES (%d, %s, 1) ON CONFLICT DO UPDATE SET count = count + 1`,
+// While slots are being copied to another shard, their source notes which of their keys change, so that those can be
+// copied again.
+
+const moveWatchName = "move"
+
+// slotFunction is the name that slotInTable has in SQL. Each connection is given it.
+const slotFunction = "skiff_slot"
+
+func slotInTable(tableNumber int64, key []byte) (int64, error) {
+	t, err := tableNumbered(movingTables, uint8(tableNumber))
+	if err != nil {
+		return 0, err
+	}
+	return int64(t.slotOf(key)), nil
 }
 
-// StartNotingChanges has every later change to a table that moves show in Changes.
-func (tx *Tx) StartNotingChanges() error {
-	return tx.startWatching(moveWatch)
+// StartNotingChanges has every later change to a row of the slots show in ChangedRows.
+func (tx *Tx) StartNotingChanges(slots slot.Set) error {
+	// SQL can't test a bit of a blob, so each slot gets a byte.
+	isMoving := make([]byte, slot.Count)
+	for s := range slot.Slot(slot.Count) {
+		if slots.Has(s) {
+			isMoving[s] = 1
+		}
+	}
+
+	note := `
+		INSERT INTO move_changes SELECT %[1]d, %[2]s, 1
+		WHERE substr(x'` + hex.EncodeToString(isMoving) + `', ` + slotFunction + `(%[1]d, %[2]s) + 1, 1) = x'01'
+		ON CONFLICT DO UPDATE SET count = count + 1`
+	return tx.startWatching(watch{name: moveWatchName, tables: movingTables, note: note})
 }
 
 // StopNotingChanges also forgets those that were noted. It is safe to repeat.
 func (tx *Tx) StopNotingChanges() error {
-	if err := tx.stopWatching(moveWatch); err != nil {
+	if err := tx.stopWatching(watch{name: moveWatchName, tables: movingTables}); err != nil {
 		return err
 	}
 	return tx.exec(`DELETE FROM move_changes`)
@@ -34,9 +56,9 @@ func scanRowChange(r row) (frozen.RowChange, error) {
 
 // ChangedRows is a batch of the changes that have been noted.
 type ChangedRows struct {
-	// Changes are those that the batch deals with, of any slot.
+	// Changes are those that the batch deals with.
 	Changes []frozen.RowChange `cbor:"1,keyasint,omitempty"`
-	// Rows has the present rows of those that belong to the slots which move, by table.
+	// Rows has their present rows, by table.
 	Rows []frozen.Rows `cbor:"2,keyasint,omitempty"`
 	// More means that other changes have been noted besides.
 	More bool `cbor:"3,keyasint,omitempty"`
@@ -45,7 +67,7 @@ type ChangedRows struct {
 // ChangedRows gives a batch of the noted changes.
 //
 // The rows are read after the changes. So if one changes in between, its count rises, and ForgetChanges keeps it.
-func (r Reader) ChangedRows(slots slot.Set) (ChangedRows, error) {
+func (r Reader) ChangedRows() (ChangedRows, error) {
 	const query = `SELECT table_number, key, count FROM move_changes ORDER BY table_number, key LIMIT ?`
 	changes, err := queryAll(r, scanRowChange, query, movedKeysAtOnce)
 	if err != nil {
@@ -55,18 +77,13 @@ func (r Reader) ChangedRows(slots slot.Set) (ChangedRows, error) {
 
 	batch := ChangedRows{}
 	for _, t := range movingTables {
-		var moving []frozen.RowChange
+		var ofTable []frozen.RowChange
 		var keys [][]byte
 		for _, change := range fitting {
-			if change.Table != t.number {
-				continue
+			if change.Table == t.number {
+				ofTable = append(ofTable, change)
+				keys = append(keys, change.Key)
 			}
-			if !slots.Has(t.slotOf(change.Key)) {
-				batch.Changes = append(batch.Changes, change)
-				continue
-			}
-			moving = append(moving, change)
-			keys = append(keys, change.Key)
 		}
 		if len(keys) == 0 {
 			continue
@@ -77,7 +94,7 @@ func (r Reader) ChangedRows(slots slot.Set) (ChangedRows, error) {
 			return ChangedRows{}, err
 		}
 		batch.Rows = append(batch.Rows, rows)
-		batch.Changes = append(batch.Changes, moving[:len(rows.Keys)]...)
+		batch.Changes = append(batch.Changes, ofTable[:len(rows.Keys)]...)
 	}
 	batch.More = len(changes) == movedKeysAtOnce || len(batch.Changes) < len(changes)
 	return batch, nil
@@ -105,21 +122,8 @@ func (tx *Tx) ForgetChanges(changes []frozen.RowChange) error {
 	return nil
 }
 
-// HasChangesIn reports whether any noted change belongs to the slots.
-func (tx *Tx) HasChangesIn(slots slot.Set) (bool, error) {
-	found := false
-	check := func(r row) error {
-		change, err := scanRowChange(r)
-		if err != nil {
-			return err
-		}
-		t, err := tableNumbered(movingTables, change.Table)
-		if err != nil {
-			return err
-		}
-		found = found || slots.Has(t.slotOf(change.Key))
-		return nil
-	}
-	err := tx.eachRow(check, `SELECT table_number, key, count FROM move_changes`)
+// HasChanges reports whether any change is noted.
+func (tx *Tx) HasChanges() (bool, error) {
+	found, _, err := queryOne(tx.Reader, scanValue[bool], `SELECT EXISTS (SELECT 1 FROM move_changes)`)
 	return found, err
 }

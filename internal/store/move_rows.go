@@ -32,6 +32,7 @@ func (r Reader) NextKeys(slots slot.Set, from directory.Cursor) (frozen.Rows, di
 	last := from.After
 	query := `SELECT DISTINCT ` + t.key() + ` FROM ` + t.name + ` WHERE ` + t.key() + ` > ? ORDER BY 1 LIMIT ?`
 
+	size := 0
 	for scanned := 0; scanned < scannedKeysAtOnce && len(found.Keys) < movedKeysAtOnce; {
 		wanted := max(RowsAtOnce, movedKeysAtOnce-len(found.Keys))
 		keys, err := queryAll(r, scanValue[[]byte], query, t.bind(last), wanted)
@@ -39,8 +40,13 @@ func (r Reader) NextKeys(slots slot.Set, from directory.Cursor) (frozen.Rows, di
 			return frozen.Rows{}, from, err
 		}
 		for _, key := range keys {
-			if slots.Has(t.slotOf(key)) {
-				found.Keys = append(found.Keys, key)
+			if !slots.Has(t.slotOf(key)) {
+				continue
+			}
+			found.Keys = append(found.Keys, key)
+			size += len(key) + valueOverhead
+			if size >= maxTravellingBytes {
+				return found, directory.Cursor{Table: from.Table, After: key}, nil
 			}
 		}
 		if len(keys) < wanted {
@@ -98,7 +104,7 @@ func AreWithin(rows frozen.Rows, slots slot.Set) bool {
 
 // LinksAmong gives the keys, if they are those of links, and otherwise nothing.
 func LinksAmong(rows frozen.Rows) []link.Key {
-	if rows.Table != linksTable {
+	if rows.Table != LinksTable {
 		return nil
 	}
 	return linkKeysOf(rows)
@@ -124,6 +130,11 @@ func (tx *Tx) ReplaceRows(rows frozen.Rows) error {
 		return err
 	}
 
+	for i, row := range rows.Rows {
+		if row[0] == nil {
+			row[0] = rows.Rows[i-1][0]
+		}
+	}
 	insert := newBulkInsert(`INSERT OR FAIL INTO `+t.name+` (`+t.columnList()+`) VALUES %s`, len(t.columns))
 	appendValues := func(args []any, row frozen.Row) []any { return append(args, row...) }
 	if err := insertAll(tx, insert, rows.Rows, appendValues); err != nil {

@@ -59,7 +59,7 @@ func (tx *Tx) TransferLinks(limit int) ([]link.Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	owned := len(keys)
+	beforeFilter := len(keys)
 	keys = tx.onlyTidyable(keys)
 	for _, key := range keys {
 		if err := tx.setOwner(key, transfer.heir); err != nil {
@@ -70,7 +70,8 @@ func (tx *Tx) TransferLinks(limit int) ([]link.Key, error) {
 		}
 	}
 
-	if owned < limit && len(keys) == owned {
+	wereAllTransferred := len(keys) == beforeFilter
+	if beforeFilter < limit && wereAllTransferred {
 		// The removed user has no links left.
 		if err := tx.exec(`DELETE FROM bequests WHERE owner = ?`, transfer.owner); err != nil {
 			return nil, err

@@ -14,7 +14,7 @@ func MergePages(pages []Page, from Bookmark, limit int) Page {
 		from = Bookmark{Owned: newestEnd, Ownerless: newestEnd}
 	}
 
-	// Behind the place where the first shard has stopped, that shard may have links that it has not given.
+	// Known is as far as every shard has got. Links beyond that have to wait, as one of the shards may have newer ones.
 	var merged Page
 	known := Bookmark{Owned: oldestEnd, Ownerless: oldestEnd}
 	for _, page := range pages {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxTravellingBytes ends a batch of rows. It leaves an entry of the log room for the largest link on top.
+	// maxTravellingBytes bounds a batch of rows, unless one key has more. It is well within an entry of the log.
 	maxTravellingBytes = 192 << 10
 	// valueOverhead is at least what a value takes in CBOR, besides the bytes of a text or a blob.
 	valueOverhead = 9
@@ -25,13 +25,13 @@ func (r Reader) readRows(t *table, keys [][]byte) (frozen.Rows, error) {
 			return frozen.Rows{}, err
 		}
 		for _, key := range chunk {
-			if size >= maxTravellingBytes {
+			rows := byKey[string(key)]
+			size += len(key) + valueOverhead + sizeOfRows(rows)
+			if size > maxTravellingBytes && len(batch.Keys) > 0 {
 				return batch, nil
 			}
-			rows := byKey[string(key)]
 			batch.Keys = append(batch.Keys, key)
 			batch.Rows = append(batch.Rows, rows...)
-			size += len(key) + valueOverhead + sizeOfRows(rows)
 		}
 	}
 	return batch, nil
@@ -50,6 +50,9 @@ func (r Reader) rowsByKey(t *table, keys [][]byte) (map[string][]frozen.Row, err
 			return err
 		}
 		key := keyOf(values)
+		if len(byKey[key]) > 0 {
+			values[0] = nil // A long alias with years of visits would not fit into an entry otherwise.
+		}
 		byKey[key] = append(byKey[key], values)
 		return nil
 	}

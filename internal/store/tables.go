@@ -46,14 +46,14 @@ const (
 
 // The numbers of the tables that others have to know by name.
 const (
-	linksTable = 1
+	LinksTable = 1
 	heirsTable = 20
 )
 
 // movingTables are copied in this order. A move that is under way stores how many of them are done, so add at the end.
 var movingTables = []*table{
 	{
-		number: linksTable,
+		number: LinksTable,
 		name:   "links",
 		columns: []string{
 			"alias", "created_at", "expires_at", "remove_at", "displaced", "owner", "rules", "title", "tags", "strategy",
@@ -180,6 +180,9 @@ func (t *table) check(rows frozen.Rows) error {
 		if len(row) != len(t.columns) {
 			return fmt.Errorf("a row of %s has %d values in place of %d", t.name, len(row), len(t.columns))
 		}
+	}
+	if len(rows.Rows) > 0 && rows.Rows[0][0] == nil {
+		return fmt.Errorf("the first row of %s lacks its key", t.name)
 	}
 	return nil
 }

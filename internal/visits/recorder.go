@@ -33,6 +33,7 @@ const (
 type Node interface {
 	Names() []string
 	ShardOf(key link.Key) string
+	IsMoving(key link.Key) bool
 	Propose(ctx context.Context, shard string, class cluster.Class, entry []byte) ([]byte, error)
 	Now() time.Time
 }
@@ -127,11 +128,13 @@ func (r *Recorder) flushOrSave() {
 	ctx, cancel := context.WithTimeout(context.Background(), lastSendTimeout)
 	defer cancel()
 
-	r.queueCounted(nil)
-	r.sendQueued(ctx)
-	// Any tallies that a shard has turned away go to their new one.
-	r.queueCounted(nil)
-	r.sendQueued(ctx)
+	// In the second round, any tallies that a shard has turned away go to their new one.
+	for range 2 {
+		r.queueCounted(nil)
+		r.sendQueued(ctx)
+	}
+
+	// Only entries can be saved.
 	r.queueCounted(nil)
 	if len(r.unsent) > 0 {
 		r.save()
@@ -154,24 +157,31 @@ func (r *Recorder) shardsWithUnsent() []string {
 	return slices.Compact(names)
 }
 
+// group is tallies that may share an entry. A shard refuses an entry as a whole, so those of links that are being moved
+// travel apart.
+type group struct {
+	shard    string
+	isMoving bool
+}
+
 // queueCounted turns what has been counted into unsent entries, but for the tallies of the stuck shards.
 func (r *Recorder) queueCounted(stuck []string) {
 	var pacer pace.Pacer
-	byShard := map[string][]stats.Tally{}
+	groups := map[group][]stats.Tally{}
 	for _, taken := range []iter.Seq[stats.Tally]{r.held.take(), r.take()} {
 		for tally := range taken {
 			pacer.Yield()
-			name := r.node.ShardOf(tally.Key)
-			byShard[name] = append(byShard[name], tally)
+			g := group{shard: r.node.ShardOf(tally.Key), isMoving: r.node.IsMoving(tally.Key)}
+			groups[g] = append(groups[g], tally)
 		}
 	}
 
-	for name, tallies := range byShard {
-		if slices.Contains(stuck, name) {
+	for g, tallies := range groups {
+		if slices.Contains(stuck, g.shard) {
 			r.held.putBack(tallies)
 			continue
 		}
-		if err := r.queue(name, tallies); err != nil {
+		if err := r.queue(g.shard, tallies); err != nil {
 			r.logger.Error("visits are lost", "error", err)
 		}
 	}

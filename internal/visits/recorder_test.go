@@ -31,6 +31,7 @@ type oneShard struct {
 
 func (oneShard) Names() []string         { return []string{"main"} }
 func (oneShard) ShardOf(link.Key) string { return "main" }
+func (oneShard) IsMoving(link.Key) bool  { return false }
 func (oneShard) Now() time.Time          { return time.Now() }
 
 func (s oneShard) Propose(ctx context.Context, _ string, class cluster.Class, entry []byte) ([]byte, error) {

@@ -35,6 +35,7 @@ func restoreMerged(listed manifest, archives io.Reader, path string) error {
 // takeAllSlots makes main the only shard, with nothing but the rows that were truly its own.
 func takeAllSlots(listed manifest, main *store.Store) error {
 	before := listed.Shards[0]
+	// The strays that main has not passed on become its own pending visits again.
 	if err := copyStrays(main, main, listed.straysPassedBy(before)); err != nil {
 		return err
 	}
@@ -48,6 +49,7 @@ func takeAllSlots(listed manifest, main *store.Store) error {
 		return err
 	}
 
+	// These keys come without rows, so this deletes.
 	foreign := slot.All().Without(listed.slotsOf(before))
 	return replaceRows(main, foreign, main.NextKeys)
 }

@@ -131,6 +131,9 @@ func Refound(path string) error {
 			if holding.KeepsCatalogue() {
 				// This database may lack changes that other shards have copied, so they all copy it anew.
 				holding.Catalogue.Origin = holding.Founded
+			} else {
+				// Its copy may have keys that were revoked long ago, so the node is not ready until it has caught up.
+				holding.HasCatalogue = false
 			}
 			return tx.PutHolding(holding)
 		})

@@ -48,6 +48,10 @@ type Part struct {
 	LastPendingVisits int64 `cbor:"8,keyasint,omitempty"`
 	// LastStrayVisits is the last row of such visits that the destination has been given.
 	LastStrayVisits int64 `cbor:"9,keyasint,omitempty"`
+
+	// Batches counts the batches of rows that the destination has stored. The source notes the count that it relies on, so
+	// that a destination which was recovered from an older state is noticed.
+	Batches uint64 `cbor:"10,keyasint,omitempty"`
 }
 
 // Phase is where a shard stands in a move.
@@ -77,6 +81,11 @@ type Cursor struct {
 	Table int `cbor:"1,keyasint,omitempty"`
 	// After is the last key that is done in the next table.
 	After []byte `cbor:"2,keyasint,omitempty"`
+}
+
+// IsAtStart reports whether nothing is done.
+func (c Cursor) IsAtStart() bool {
+	return c.Table == 0 && len(c.After) == 0
 }
 
 // Step numbers the commands of a move. A shard only takes one that is later than all it has taken.

@@ -32,8 +32,9 @@ func (d *Driver) keepGuarding(ctx context.Context) {
 			continue
 		}
 		part := holding.Part
-		if now := (moment{move: part.Move.ID, phase: part.Phase, frozenBy: part.FrozenBy}); now != current {
-			current = now
+		seen := moment{move: part.Move.ID, phase: part.Phase, frozenBy: part.FrozenBy}
+		if seen != current {
+			current = seen
 			since = time.Now()
 		}
 
@@ -63,7 +64,7 @@ func Unblock(ctx context.Context, shards Shards, source directory.Holding) error
 		if err := awaitFollowers(ctx, shards, part.Move.From); err != nil {
 			return err
 		}
-		_, err := send(ctx, shards, part.Move.To, cluster.Upkeep, fsm.Own{Move: part.Move.ID})
+		_, err := send(ctx, shards, part.Move.To, cluster.Upkeep, fsm.Own{Move: part.Move.ID, Batches: part.Batches})
 		return err
 	default:
 		return nil

@@ -20,11 +20,14 @@ const batchesBetweenChanges = 8
 
 // copyRows gives the destination all the rows of the slots, and then those that have changed, until few are left.
 func (r *run) copyRows() error {
-	if r.source.Part.Phase != directory.Sending || r.destination.Part.Phase != directory.Receiving {
+	if r.destination.Part.Phase != directory.Receiving {
 		return nil
 	}
 
 	cursor := r.destination.Part.Cursor
+	if !store.IsAtEnd(cursor) && !r.sourceHasAllRows() {
+		return errRowsLost
+	}
 	for batches := 1; !store.IsAtEnd(cursor); batches++ {
 		answer, err := read(r.ctx, r.shards, r.move.From, Question{NextRows: &Scan{Slots: r.move.Slots, From: cursor}})
 		if err != nil {
@@ -43,12 +46,65 @@ func (r *run) copyRows() error {
 			}
 		}
 	}
+
+	if !store.IsAtEnd(r.destination.Part.Cursor) {
+		if err := r.put(cluster.Growth, frozen.Rows{Table: store.LinksTable}, &cursor); err != nil {
+			return err
+		}
+	}
 	return r.copyAllChanges()
+}
+
+var errRowsLost = errors.New("the destination was put back to before it had the rows, and the source has begun to delete " +
+	"its own: recover the destination from a later state, or restore the whole cluster")
+
+func (r *run) sourceHasAllRows() bool {
+	part := r.source.Part
+	hasBegun := part.Move.ID == r.move.ID
+	return !hasBegun || (part.Phase != directory.Idle && part.Cursor.IsAtStart())
+}
+
+// restartIfRecovered has the destination drop its rows if they no longer fit the source's notes of changes. That only
+// happens if one of the two has been recovered from a survivor or a backup.
+func (r *run) restartIfRecovered() error {
+	if r.destination.Part.Phase != directory.Receiving {
+		return nil
+	}
+	var reliedOn uint64
+	sourceHasBegun := r.source.Part.Move.ID == r.move.ID
+	if sourceHasBegun {
+		reliedOn = r.source.Part.Batches
+	}
+	destinationWentBack := r.destination.Part.Batches < reliedOn
+	sourceWentBack := !sourceHasBegun && r.destination.Part.Batches > 0
+	if !destinationWentBack && !sourceWentBack {
+		return nil
+	}
+	if !r.sourceHasAllRows() {
+		return errRowsLost
+	}
+
+	for cursor := (directory.Cursor{}); !store.IsAtEnd(cursor); {
+		answer, err := read(r.ctx, r.shards, r.move.To, Question{NextKeys: &Scan{Slots: r.move.Slots, From: cursor}})
+		if err != nil {
+			return err
+		}
+		cursor = answer.Cursor
+
+		restart := fsm.RestartCopy{Stepped: r.stepOf(r.destination), Keys: answer.Rows}
+		if store.IsAtEnd(cursor) {
+			restart.Batches = &reliedOn
+		}
+		if err := r.toDestination(cluster.Upkeep, restart); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // put stores rows in the destination, and checks that it then has just those under their keys.
 func (r *run) put(class cluster.Class, rows frozen.Rows, cursor *directory.Cursor) error {
-	if err := r.toDestination(class, fsm.PutRows{Stepped: r.nextStep(), Rows: rows, Cursor: cursor}); err != nil {
+	if err := r.toDestination(class, fsm.PutRows{Stepped: r.stepOf(r.destination), Rows: rows, Cursor: cursor}); err != nil {
 		return err
 	}
 
@@ -66,7 +122,8 @@ func (r *run) put(class cluster.Class, rows frozen.Rows, cursor *directory.Curso
 	return nil
 }
 
-// copyAllChanges returns once it has dealt with all changes that were noted at one moment.
+// copyAllChanges goes on until one batch takes all that is left. While the slots change faster than that, as in a large
+// import, the move waits.
 func (r *run) copyAllChanges() error {
 	for {
 		more, err := r.copyChanges()
@@ -78,7 +135,7 @@ func (r *run) copyAllChanges() error {
 
 // copyChanges deals with one batch of changes, and reports whether there were more.
 func (r *run) copyChanges() (more bool, err error) {
-	answer, err := read(r.ctx, r.shards, r.move.From, Question{Changes: &r.move.Slots})
+	answer, err := read(r.ctx, r.shards, r.move.From, Question{Changes: true})
 	if err != nil {
 		return false, err
 	}
@@ -93,8 +150,8 @@ func (r *run) copyChanges() (more bool, err error) {
 			return false, err
 		}
 	}
-	err = r.toSource(cluster.Upkeep, fsm.ForgetChanges{Stepped: r.nextStep(), Changes: changed.Changes})
-	return changed.More, err
+	forget := fsm.ForgetChanges{Stepped: r.stepOf(r.source), Changes: changed.Changes, Batches: r.destination.Part.Batches}
+	return changed.More, r.toSource(cluster.Upkeep, forget)
 }
 
 func (r *run) deleteOldRows() error {
@@ -105,7 +162,7 @@ func (r *run) deleteOldRows() error {
 			return err
 		}
 
-		deletion := fsm.DeleteRows{Stepped: r.nextStep(), Keys: answer.Rows, Cursor: answer.Cursor}
+		deletion := fsm.DeleteRows{Stepped: r.stepOf(r.source), Keys: answer.Rows, Cursor: answer.Cursor}
 		err = r.toSource(cluster.Bulk, deletion)
 		if errors.Is(err, cluster.ErrDiskLow) {
 			// A full disk is a likely reason for the move, and this is what frees it.

@@ -59,9 +59,10 @@ type run struct {
 	destination directory.Holding
 }
 
-func (r *run) nextStep() fsm.Stepped {
+// stepOf numbers the next step, which is for the shard that has that holding.
+func (r *run) stepOf(shard directory.Holding) fsm.Stepped {
 	r.step.Number++
-	return fsm.Stepped{Step: r.step}
+	return fsm.Stepped{Step: r.step, Founded: shard.Founded}
 }
 
 func (r *run) toSource(class cluster.Class, command fsm.Command[directory.Holding]) error {
@@ -89,13 +90,13 @@ func (r *run) toMain(command fsm.Command[*directory.Directory]) error {
 
 func (r *run) finish() error {
 	// If an earlier run has released the slots, it may not have waited for the source's followers. An edit does that.
-	if err := r.toSource(cluster.Edit, fsm.Fence{Stepped: r.nextStep()}); err != nil {
+	if err := r.toSource(cluster.Edit, fsm.Fence{Stepped: r.stepOf(r.source)}); err != nil {
 		return fmt.Errorf("fence source: %w", err)
 	}
 	if r.mayCallOff && !r.source.HasGivenUp(r.move) {
 		return r.callOff()
 	}
-	if err := r.toDestination(cluster.Upkeep, fsm.Fence{Stepped: r.nextStep()}); err != nil {
+	if err := r.toDestination(cluster.Upkeep, fsm.Fence{Stepped: r.stepOf(r.destination)}); err != nil {
 		return fmt.Errorf("fence destination: %w", err)
 	}
 
@@ -122,7 +123,7 @@ func (r *run) finish() error {
 // callOff leaves the slots with the source. The destination is retired, with whatever it has got.
 func (r *run) callOff() error {
 	if r.source.Part.Move.ID == r.move.ID && r.source.Part.Phase == directory.Sending {
-		if err := r.toSource(cluster.Upkeep, fsm.EndMove{Stepped: r.nextStep(), CallOff: true}); err != nil {
+		if err := r.toSource(cluster.Upkeep, fsm.EndMove{Stepped: r.stepOf(r.source), CallOff: true}); err != nil {
 			return fmt.Errorf("call off: %w", err)
 		}
 	}
@@ -138,15 +139,18 @@ func (r *run) begin() error {
 	}
 
 	if r.destination.Part.Move.ID != r.move.ID {
-		if err := r.toDestination(cluster.Growth, fsm.BeginMove{Stepped: r.nextStep(), Move: r.move}); err != nil {
+		if err := r.toDestination(cluster.Growth, fsm.BeginMove{Stepped: r.stepOf(r.destination), Move: r.move}); err != nil {
 			return err
 		}
+	}
+	if err := r.restartIfRecovered(); err != nil {
+		return err
 	}
 	if r.source.Part.Move.ID != r.move.ID {
 		if err := r.pointToDisplaced(); err != nil {
 			return err
 		}
-		if err := r.toSource(cluster.Upkeep, fsm.BeginMove{Stepped: r.nextStep(), Move: r.move}); err != nil {
+		if err := r.toSource(cluster.Upkeep, fsm.BeginMove{Stepped: r.stepOf(r.source), Move: r.move}); err != nil {
 			return err
 		}
 	}
@@ -178,7 +182,7 @@ func (r *run) release() error {
 	if r.source.Part.Phase != directory.Sending {
 		return nil
 	}
-	if err := r.toSource(cluster.Upkeep, fsm.Freeze{Stepped: r.nextStep(), Limit: r.freezeLimit}); err != nil {
+	if err := r.toSource(cluster.Upkeep, fsm.Freeze{Stepped: r.stepOf(r.source), Limit: r.freezeLimit}); err != nil {
 		return err
 	}
 	crashpoint.Reach(crashpoint.SlotsFrozen)
@@ -208,7 +212,8 @@ func (r *run) releaseFrozen() error {
 	crashpoint.Reach(crashpoint.RestCopied)
 
 	// As an edit, it stops the source's followers from serving the links before the destination can change them.
-	if err := r.toSource(cluster.Edit, fsm.Release{Stepped: r.nextStep(), Regardless: isTakenOver}); err != nil {
+	release := fsm.Release{Stepped: r.stepOf(r.source), Regardless: isTakenOver, Batches: r.destination.Part.Batches}
+	if err := r.toSource(cluster.Edit, release); err != nil {
 		return err
 	}
 	crashpoint.Reach(crashpoint.SlotsReleased)
@@ -221,7 +226,7 @@ func (r *run) passTotals() error {
 		if err != nil {
 			return err
 		}
-		if err := r.toSource(cluster.Upkeep, fsm.NoteTotals{Stepped: r.nextStep(), Totals: answer.Totals}); err != nil {
+		if err := r.toSource(cluster.Upkeep, fsm.NoteTotals{Stepped: r.stepOf(r.source), Totals: answer.Totals}); err != nil {
 			return err
 		}
 		if !answer.MoreTotals {
@@ -235,7 +240,7 @@ func (r *run) handOver() error {
 	if !r.source.HasGivenUp(r.move) {
 		return fsm.ErrWrongPhase
 	}
-	if err := r.toDestination(cluster.Upkeep, fsm.Own{Move: r.move.ID}); err != nil {
+	if err := r.toDestination(cluster.Upkeep, fsm.Own{Move: r.move.ID, Batches: r.source.Part.Batches}); err != nil {
 		return err
 	}
 	crashpoint.Reach(crashpoint.SlotsOwned)
@@ -257,7 +262,7 @@ func (r *run) passVisitsOn() error {
 	}
 	for isFlushed := false; !isFlushed; {
 		var err error
-		flush := fsm.FlushVisits{Stepped: r.nextStep(), Bytes: flushedAtOnce}
+		flush := fsm.FlushVisits{Stepped: r.stepOf(r.source), Bytes: flushedAtOnce}
 		isFlushed, err = send(r.ctx, r.shards, r.move.From, cluster.Upkeep, flush)
 		if err != nil {
 			return err
@@ -273,7 +278,7 @@ func (r *run) passVisitsOn() error {
 			crashpoint.Reach(crashpoint.VisitsPassed)
 			return nil
 		}
-		if err := r.toDestination(cluster.Upkeep, fsm.AdoptVisits{Stepped: r.nextStep(), Strays: answer.Strays}); err != nil {
+		if err := r.toDestination(cluster.Upkeep, fsm.AdoptVisits{Stepped: r.stepOf(r.destination), Strays: answer.Strays}); err != nil {
 			return err
 		}
 	}
@@ -281,7 +286,7 @@ func (r *run) passVisitsOn() error {
 
 func (r *run) end() error {
 	if r.source.Part.Phase == directory.Released {
-		if err := r.toSource(cluster.Upkeep, fsm.EndMove{Stepped: r.nextStep()}); err != nil {
+		if err := r.toSource(cluster.Upkeep, fsm.EndMove{Stepped: r.stepOf(r.source)}); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ type Question struct {
 	NextRows *Scan `cbor:"1,keyasint,omitzero"`
 	NextKeys *Scan `cbor:"2,keyasint,omitzero"`
 	// Changes asks for the rows of the slots that have changed.
-	Changes *slot.Set `cbor:"3,keyasint,omitzero"`
+	Changes bool `cbor:"3,keyasint,omitempty"`
 	// Checksum asks for that of the rows which are stored under these keys.
 	Checksum *frozen.Rows `cbor:"4,keyasint,omitzero"`
 	// TotalsAfter asks for the totals of the rows that have arrived, after skipping that many.
@@ -67,8 +67,8 @@ func (q Question) AnswerFrom(replica store.Reader) (Answer, error) {
 		answer.Rows, answer.Cursor, err = replica.NextRows(q.NextRows.Slots, q.NextRows.From)
 	case q.NextKeys != nil:
 		answer.Rows, answer.Cursor, err = replica.NextKeys(q.NextKeys.Slots, q.NextKeys.From)
-	case q.Changes != nil:
-		answer.Changed, err = replica.ChangedRows(*q.Changes)
+	case q.Changes:
+		answer.Changed, err = replica.ChangedRows()
 	case q.Checksum != nil:
 		answer.Checksum, err = checksumOfStored(replica, *q.Checksum)
 	case q.TotalsAfter != nil:

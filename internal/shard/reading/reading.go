@@ -140,7 +140,7 @@ func (r *Reader) ownState() (store.State, error) {
 	if state.Holding == nil && r.router.Node().Shard() != directory.Main {
 		return store.State{}, cluster.ErrBehind
 	}
-	return state, nil
+	return state, r.router.CheckAccepted()
 }
 
 // ask has one shard answer. The timeout is for the way to another shard: this node's own replica needs none.

@@ -54,6 +54,11 @@ func (s Set) Includes(other Set) bool {
 	return s.With(other) == s
 }
 
+// Overlaps reports whether the sets have a slot in common.
+func (s Set) Overlaps(other Set) bool {
+	return s.Without(other) != s
+}
+
 // Highest gives as many of the set's highest slots.
 func (s Set) Highest(count int) Set {
 	var highest Set

@@ -172,15 +172,20 @@ func (u *Users) Edit(ctx context.Context, by usecase.Caller, name string, fields
 // countMadeInMain lets a new quota cover the links that the user has made today in other shards, while they had none.
 func (u *Users) countMadeInMain(ctx context.Context, id account.UserID) error {
 	for _, shard := range u.state.Shards.Names()[1:] {
-		made, err := usecase.Submit(ctx, u.state, shard, cluster.Upkeep, fsm.TakeMade{User: id})
+		made, err := usecase.Submit(ctx, u.state, shard, cluster.Upkeep, fsm.HandOverMade{User: id})
 		if err != nil {
 			return err
 		}
 		if made == 0 {
 			continue
 		}
+
+		// In this order, a failure can only count the links twice, and never let the quota be exceeded.
 		charge := fsm.Charge{User: id, Links: made, AreMade: true}
 		if _, err := usecase.Submit(ctx, u.state, directory.Main, cluster.Upkeep, charge); err != nil {
+			return err
+		}
+		if _, err := usecase.Submit(ctx, u.state, shard, cluster.Upkeep, fsm.HandOverMade{User: id, Links: made}); err != nil {
 			return err
 		}
 	}

@@ -184,6 +184,9 @@ func (p aliasPicker) displace(ctx context.Context, a *attempt) error {
 	}
 
 	for command.To == "" {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		p.takeNextHash(a)
 		holder, err := p.state.LinkAtLeader(link.Key(a.claim.Alias))
 		if err != nil {

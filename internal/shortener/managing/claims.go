@@ -104,7 +104,7 @@ func (s *claimSender) sendPaying(ctx context.Context, user link.UserID, claims [
 		}
 
 		again := lists.Convert(unpaid, func(position int) fsm.Claim { return claims[position] })
-		for i := range paid.Links {
+		for i := range again[:paid.Links] {
 			again[i].Prepaid = true
 		}
 		answers, err := s.sendAll(ctx, again)

@@ -69,8 +69,8 @@ type leaderAnswer struct {
 	err   error
 }
 
-// findAlone goes by what this node holds, or one of the link's shard if that is another. It denies only a link that has just that path, and has ended. Any other may
-// be hidden by a new link, or have been started early.
+// findAlone goes by what one node of the path's shard holds. It denies only a link that has just that path, and has
+// ended. Any other may be hidden by a new link, or have been started early.
 func (o *Opener) findAlone(request fsm.PathRequest, noQuorum error) (domain.Match, error) {
 	held, err := o.state.FindHeld(request)
 	if err != nil || held.Link == nil {

@@ -18,16 +18,41 @@ const questionsAtOnce = 256
 
 // asker confirms misses with one shard's leader. Requests that need it at the same time share one trip.
 type asker struct {
-	lookups *batch.Batcher[string, *link.Link]
-	finds   *batch.Batcher[fsm.PathRequest, domain.Match]
+	lookups *batch.Batcher[string, answer[*link.Link]]
+	finds   *batch.Batcher[fsm.PathRequest, answer[domain.Match]]
+}
+
+// answer is that to one of the questions of a trip.
+type answer[T any] struct {
+	value     T
+	isNotMine bool
+}
+
+// answersOf gives each question its own part of an fsm.NotMineError.
+func answersOf[T any](values []T, err error) ([]answer[T], error) {
+	if err != nil && !errors.Is(err, fsm.ErrNotMine) {
+		return nil, err
+	}
+	answers := make([]answer[T], len(values))
+	for i, value := range values {
+		answers[i] = answer[T]{value: value, isNotMine: fsm.IsNotMineAt(err, i)}
+	}
+	return answers, nil
+}
+
+func valueOf[T any](a answer[T], err error) (T, error) {
+	if a.isNotMine {
+		return a.value, fsm.ErrNotMine
+	}
+	return a.value, err
 }
 
 func (s *State) newAsker(shard string) *asker {
-	lookUpAll := func(ctx context.Context, aliases []string) ([]*link.Link, error) {
-		return fsm.Ask(aliases, s.queryOf(ctx, shard))
+	lookUpAll := func(ctx context.Context, aliases []string) ([]answer[*link.Link], error) {
+		return answersOf(fsm.Ask(aliases, s.queryOf(ctx, shard)))
 	}
-	findAll := func(ctx context.Context, requests []fsm.PathRequest) ([]domain.Match, error) {
-		return fsm.AskForPaths(requests, s.queryOf(ctx, shard))
+	findAll := func(ctx context.Context, requests []fsm.PathRequest) ([]answer[domain.Match], error) {
+		return answersOf(fsm.AskForPaths(requests, s.queryOf(ctx, shard)))
 	}
 	limits := batch.Limits{Items: questionsAtOnce, Running: 2, Waiting: 128, Timeout: ConfirmTimeout}
 	return &asker{lookups: batch.New(limits, lookUpAll), finds: batch.New(limits, findAll)}
@@ -40,14 +65,14 @@ func (s *State) queryOf(ctx context.Context, shard string) func(question []byte)
 // LinkAtLeader confirms a miss. It gives the link that its shard's leader holds under a key, or nil if there is none.
 func (s *State) LinkAtLeader(key link.Key) (*link.Link, error) {
 	return AtOwner(s, s.ownerOf(key), ConfirmTimeout, func(shard string) (*link.Link, error) {
-		return s.askers.Of(shard).lookups.Do(string(key), 0)
+		return valueOf(s.askers.Of(shard).lookups.Do(string(key), 0))
 	})
 }
 
 // FindAtLeader is Machine.Find on the leader of the path's shard. It needs fsm.DomainsVersion.
 func (s *State) FindAtLeader(request fsm.PathRequest) (domain.Match, error) {
 	return AtOwner(s, s.ownerOf(request.SlotKey()), ConfirmTimeout, func(shard string) (domain.Match, error) {
-		return s.askers.Of(shard).finds.Do(request, 0)
+		return valueOf(s.askers.Of(shard).finds.Do(request, 0))
 	})
 }
 
@@ -88,17 +113,16 @@ func (s *State) LinksUnder(ctx context.Context, keys []link.Key) ([]*link.Link, 
 		for chunk := range slices.Chunk(positions, questionsAtOnce) {
 			aliases := lists.Convert(chunk, func(position int) string { return string(keys[position]) })
 			asking, cancel := context.WithTimeout(ctx, ConfirmTimeout)
-			found, err := fsm.Ask(aliases, s.queryOf(asking, shard))
+			answers, err := answersOf(fsm.Ask(aliases, s.queryOf(asking, shard)))
 			cancel()
-			if errors.Is(err, fsm.ErrNotMine) {
-				refused = append(refused, chunk...)
-				continue
-			}
 			if err != nil {
 				return nil, err
 			}
 			for i, position := range chunk {
-				links[position] = found[i]
+				links[position] = answers[i].value
+				if answers[i].isNotMine {
+					refused = append(refused, position)
+				}
 			}
 		}
 		return refused, nil

@@ -1,6 +1,7 @@
 package usecase
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/skiff/skiff/fsm"
@@ -83,15 +84,19 @@ func (d Describer) Describe(record link.Record) (Detail, error) {
 	return detail, nil
 }
 
-// DescribeAll describes each record.
+// DescribeAll describes each record. It leaves out those whose domain is gone, as after main was put back to a backup from
+// before that domain. No request can reach such a link.
 func (d Describer) DescribeAll(records []link.Record) ([]Detail, error) {
-	details := make([]Detail, len(records))
-	for i, record := range records {
+	details := make([]Detail, 0, len(records))
+	for _, record := range records {
 		detail, err := d.Describe(record)
+		if errors.Is(err, fsm.ErrNoDomain) {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
-		details[i] = detail
+		details = append(details, detail)
 	}
 	return details, nil
 }
@@ -100,10 +105,10 @@ func (d Describer) hostOf(id link.DomainID) (string, error) {
 	if known, found := d.state.Machine.Domains().WithID(id); found {
 		return known.Host, nil
 	}
-	// The database shows a new domain a moment before the machine does.
-	stored, found, err := d.state.Replica.Domain(id)
+	// The database shows a new domain a moment before the machine does, and another shard may have it before either.
+	stored, found, err := FindConfirmed(d.state, d.state.Replica.Domain, id)
 	if err != nil {
-		return "", fmt.Errorf("read domain: %w", err)
+		return "", err
 	}
 	if !found {
 		return "", fsm.ErrNoDomain

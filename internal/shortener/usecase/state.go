@@ -22,7 +22,7 @@ const ConfirmTimeout = 2 * time.Second
 type Shards interface {
 	IsSharded() bool
 	IsOwn(shard string) bool
-	IsRetired() bool
+	TrustsCatalogue() bool
 	Names() []string
 	ShardOf(key link.Key) string
 	ShardOfSlot(s slot.Slot) string
@@ -141,8 +141,7 @@ func FindConfirmed[K, V any](state *State, find func(K) (V, bool, error), key K)
 	if err != nil {
 		return value, false, err
 	}
-	// No change waits for a shard that has been retired, so such a node can't trust what it holds either.
-	if found && !state.Shards.IsRetired() {
+	if found && state.Shards.TrustsCatalogue() {
 		return value, true, nil
 	}
 
