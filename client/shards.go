@@ -26,7 +26,7 @@ type RebalanceRequest struct {
 	Drain string `json:"drain,omitempty"`
 	// DryRun only says what would be moved.
 	DryRun bool `json:"dry_run,omitempty"`
-	// Force also moves links to a shard that has fewer voters than main.
+	// Force goes ahead even if links would go to a shard that has fewer voters than main, or a shard is down.
 	Force bool `json:"force,omitempty"`
 }
 

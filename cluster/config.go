@@ -40,6 +40,8 @@ type Config struct {
 	Family func() string
 	// Locate, if set, asks a node of another shard where this node's shard is.
 	Locate func(ctx context.Context, address string) (Location, error)
+	// CheckNewcomer, if set, gives a reason why this node, as the leader, must not admit a node of that name, or nil.
+	CheckNewcomer func(name string) error
 	// AlsoReady, if set, gives a further reason why the node is not ready, or nil.
 	AlsoReady func() error
 

@@ -151,7 +151,7 @@ func assemble(config Config, raftInstance *instance.Instance) *Node {
 	}
 	n.bootstrapper = &membership.Bootstrapper{Parts: parts, Settings: wanted}
 	n.joiner = membership.NewJoiner(parts, wanted, n.bootstrapper)
-	n.manager = membership.NewManager(parts, n.reads, n.writes, n.transfers)
+	n.manager = membership.NewManager(parts, n.reads, n.writes, n.transfers, config.CheckNewcomer)
 	return n
 }
 
@@ -172,6 +172,8 @@ func (n *Node) enterCluster() error {
 		return n.instance.Resume()
 	case n.config.FoundAlone && n.Shard() == status.MainShard:
 		return n.Bootstrap()
+	case len(n.config.Join) == 0 && n.Shard() != status.MainShard:
+		n.config.Logger.Info("waiting for `skiff cluster join PEER` on this machine")
 	case len(n.config.Join) == 0:
 		n.config.Logger.Info("waiting for `skiff cluster bootstrap` or `skiff cluster join PEER` on this machine")
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/skiff/skiff/internal/link"
 )
 
-// Only the shard main counts links against a quota. Another shard makes a link for a user who has one only if the sender
+// Only the shard main counts links against a quota. With shards, a link is made for a user who has one only if the sender
 // says that it has been paid for, with a Charge. If it has not, the answer says so, and the sender pays and asks again.
 //
 // The links of users without a quota need none of that. Each shard counts those for itself, only to show the sum.
@@ -26,9 +26,9 @@ func countAsMade(a *application, user account.User, links int64) error {
 	return a.tx.PutUser(user)
 }
 
-// needsPrepayment reports whether this shard can't count the user's links against their quota.
+// needsPrepayment is true in main too. So a quota that runs out goes to the first links of a request, wherever they lie.
 func (a *application) needsPrepayment(user account.User) bool {
-	return !a.tx.Holding().KeepsCatalogue() && user.Quota != account.Unlimited
+	return a.isSharded() && user.Quota != account.Unlimited
 }
 
 func findUser(a *application, id account.UserID) (account.User, error) {

@@ -1,6 +1,9 @@
 package fsm
 
 import (
+	"fmt"
+
+	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/directory"
 )
@@ -98,6 +101,8 @@ func (c PublishMove) apply(a *application) (*directory.Directory, error) {
 type FinishMove struct {
 	ofShards
 	Move uint64 `cbor:"1,keyasint"`
+	// Made has the links that a source which is now empty has counted for users today. Main counts them from here on.
+	Made []frozen.Made `cbor:"2,keyasint,omitempty"`
 }
 
 func (FinishMove) kind() kind { return kindFinishMove }
@@ -107,6 +112,19 @@ func (c FinishMove) apply(a *application) (*directory.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, made := range c.Made {
+		user, found, err := a.tx.User(made.User)
+		if err != nil {
+			return nil, fmt.Errorf("read user: %w", err)
+		}
+		if !found {
+			continue
+		}
+		if err := countAsMade(a, user, made.Links); err != nil {
+			return nil, err
+		}
+	}
+
 	edited.Move = nil
 	return a.putDirectory(edited)
 }

@@ -40,6 +40,7 @@ type Rebalance struct {
 	// to be retired.
 	Moves []Move `json:"moves"`
 	// Problem says why the rebalance is not getting on just now, if it is not. It goes on by itself once that is mended.
+	// In a dry run, it says why the rebalance would be refused.
 	Problem string `json:"problem,omitempty"`
 }
 

@@ -43,7 +43,7 @@ It waits for as long as the moves take, unless --timeout is given.`,
 	flags := command.Flags()
 	flags.StringVar(&c.request.Drain, "drain", "", "empty the shard with this `name`, and retire it")
 	flags.BoolVar(&c.request.DryRun, "dry-run", false, "only show what would be moved")
-	flags.BoolVar(&c.request.Force, "force", false, "move links even to a shard that has fewer voters than main")
+	flags.BoolVar(&c.request.Force, "force", false, "go ahead even if a shard has fewer voters than main, or is down")
 	// Above all, the --drain of `skiff serve`, which is a time, must not be taken for a shard.
 	settings.MarkAsData(flags)
 	return command
@@ -94,6 +94,9 @@ func (c *rebalanceCommand) printDryRun(command *cobra.Command, plan client.Rebal
 	}
 	if c.request.Drain != "" {
 		printResult(command, "Shard %s would be retired.", c.request.Drain)
+	}
+	if plan.Problem != "" {
+		printResult(command, "As things are, it would be refused: %s.", plan.Problem)
 	}
 	printNotice(command, "This was a dry run: nothing has changed.")
 	return nil

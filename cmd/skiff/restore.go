@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/node"
 	"github.com/skiff/skiff/internal/node/datadir"
 	"github.com/skiff/skiff/internal/shard/backup"
@@ -65,6 +66,9 @@ func stepsAfterRestore(restored backup.Restored, choice backup.Choice) string {
 		return startOthers
 	case choice.Shard == "":
 		return fmt.Sprintf("They are those of the shards %s, and are all in main now. %s", shards, startOthers)
+	case choice.Rejoin && choice.Shard == client.MainShard:
+		return "Users, keys and domains go back to this backup on every shard, so revoke again what was revoked since. " +
+			startOthers
 	case choice.Rejoin:
 		return fmt.Sprintf("Start this node, and then the others of the shard with empty folders, --shard %s and --join.",
 			choice.Shard)

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 
 	"github.com/fxamacker/cbor/v2"
+
+	"github.com/skiff/skiff/internal/link"
 )
 
 // Rows is all that one table has under some keys, on its way from one shard's database to another's.
@@ -55,4 +57,11 @@ type StrayVisits struct {
 	ID int64
 	// Tallies is what EncodeTallies gives.
 	Tallies []byte
+}
+
+// Made is how many links one shard has counted for a user on one day.
+type Made struct {
+	_     struct{} `cbor:",toarray"`
+	User  link.UserID
+	Links int64
 }

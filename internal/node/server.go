@@ -170,7 +170,8 @@ func (s *Server) clusterConfig(bound *net.TCPAddr) cluster.Config {
 		Family: s.replica.family,
 
 		// The cache and the router are made later, so they have to be looked up at each call.
-		AlsoReady: func() error { return s.router.Ready() },
+		CheckNewcomer: func(name string) error { return s.router.CheckNewcomer(name) },
+		AlsoReady:     func() error { return s.router.Ready() },
 		Locate: func(ctx context.Context, address string) (cluster.Location, error) {
 			return s.router.Locate(ctx, address)
 		},

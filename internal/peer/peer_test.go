@@ -14,8 +14,11 @@ import (
 )
 
 var (
-	echo = Method[string, string]{Name: "echo"}
-	ping = Method[struct{}, struct{}]{Name: "ping", ForAnyVersion: true}
+	echo   = Method[string, string]{Name: "echo"}
+	ping   = Method[struct{}, struct{}]{Name: "ping", ForAnyVersion: true}
+	search = Method[string, string]{Name: "search", StopsWithCaller: true}
+	// searches gets nil when a long search begins, and its context's error when it ends.
+	searches = make(chan error)
 )
 
 func start(t *testing.T, id ID, secret, cluster string) (*Network, Target) {
@@ -43,6 +46,14 @@ func start(t *testing.T, id ID, secret, cluster string) (*Network, Target) {
 		return text, nil
 	})
 	ping.Handle(n, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
+	search.Handle(n, func(ctx context.Context, text string) (string, error) {
+		if text == "long" {
+			searches <- nil
+			<-ctx.Done()
+			searches <- ctx.Err()
+		}
+		return text, nil
+	})
 	n.Serve(listener)
 	t.Cleanup(n.Close)
 	return n, self
@@ -139,4 +150,27 @@ func TestNodeThatIsTooOldForTheClusterGetsOnlyMethodsForAnyVersion(t *testing.T)
 	require.ErrorContains(t, err, "too old for cluster version 2")
 	_, err = ping.Call(t.Context(), old, callee, struct{}{})
 	require.NoError(t, err)
+}
+
+func TestAHandlerThatStopsWithItsCallerEndsAtOnceAndLeavesTheConnectionUsable(t *testing.T) {
+	callee, target := start(t, "b#1", "secret", "ours")
+	caller, _ := start(t, "a#1", "secret", "ours")
+	for range 3 {
+		answer, err := search.Call(t.Context(), caller, target, "quick")
+		require.NoError(t, err)
+		assert.Equal(t, "quick", answer)
+	}
+	callee.mu.Lock()
+	assert.Len(t, callee.open, 1)
+	callee.mu.Unlock()
+
+	// The call has no deadline, so only the caller's going can end the handler within a minute.
+	ctx, giveUp := context.WithCancel(t.Context())
+	go func() {
+		<-searches
+		giveUp()
+	}()
+	_, err := search.Call(ctx, caller, target, "long")
+	require.ErrorIs(t, err, context.Canceled)
+	assert.ErrorIs(t, <-searches, context.Canceled)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,7 +77,7 @@ func (c *Call[Request, Response]) Do(ctx context.Context, shard string, request 
 		}
 
 		if ctx.Err() != nil || other.isDown() {
-			return none, errSilent(shard)
+			return none, c.router.errSilent(shard)
 		}
 		notify.Pause(preference, retryPause)
 	}
@@ -111,7 +112,7 @@ func (c *Call[Request, Response]) Once(ctx context.Context, shard string, reques
 	}
 	answer, err := c.method.Call(ctx, c.router.config.Node.Network(), node, c.envelop(request))
 	if err != nil {
-		return none, errSilent(shard)
+		return none, c.router.errSilent(shard)
 	}
 	return answer.unpack(shard)
 }
@@ -124,7 +125,7 @@ func (r *Router) PreferredNode(shard string) (peer.Target, error) {
 	}
 	preferred, _ := other.choice()
 	if preferred == nil {
-		return peer.Target{}, errSilent(shard)
+		return peer.Target{}, r.errSilent(shard)
 	}
 	return preferred.node, nil
 }
@@ -146,8 +147,13 @@ func (c *Call[Request, Response]) envelop(request Request) envelope[Request] {
 	return envelope[Request]{Request: request, Catalogue: c.router.catalogueStamp()}
 }
 
-func errSilent(shard string) error {
-	return fmt.Errorf("%w: no node of the shard %s answers", cluster.ErrNoQuorum, shard)
+// errSilent is a cluster.ErrNoQuorum that does not sound as if the whole cluster were down.
+func (r *Router) errSilent(shard string) error {
+	text := fmt.Sprintf("no node of the shard %s answers", shard)
+	if !slices.Contains(r.Owners(), shard) {
+		text += fmt.Sprintf("; it has no links, so if it is gone for good, run `skiff cluster rebalance --drain %s`", shard)
+	}
+	return remoteError{text: text, kind: cluster.ErrNoQuorum}
 }
 
 // ErrGone is the cluster.ErrNoQuorum of a shard that has been retired since the request was routed to it.

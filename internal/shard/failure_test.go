@@ -1,6 +1,7 @@
 package shard_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -108,6 +109,16 @@ func TestAWipedNodeNeverFoundsASecondGroup(t *testing.T) {
 	importLinks(t, main.Nodes[0].Client(), 50)
 	wiped := two.Nodes[0]
 	wiped.Wipe()
+
+	// Without --shard it would become a voter of main, beside its old self.
+	wiped.Settings.Shard = ""
+	wiped.Start()
+	ctx, cancel := context.WithTimeout(t.Context(), testcluster.Patience)
+	defer cancel()
+	require.ErrorContains(t, wiped.Server().Run(ctx), "start it with --shard two")
+	wiped.Stop()
+
+	wiped.Settings.Shard = "two"
 	wiped.Settings.BootstrapExpect = 1
 	wiped.Start()
 

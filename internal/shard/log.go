@@ -55,7 +55,7 @@ func (r *Router) Query(ctx context.Context, shard string, questions []byte) ([]b
 // QueryUnconfirmed has any ready node of a shard answer from what it holds.
 func (r *Router) QueryUnconfirmed(shard string, questions []byte) ([]byte, error) {
 	if !r.HealthOf(shard).IsReachable {
-		return nil, errSilent(shard)
+		return nil, r.errSilent(shard)
 	}
 	ctx, cancel := context.WithTimeout(r.life, unconfirmedTimeout)
 	defer cancel()

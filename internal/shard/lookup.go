@@ -40,6 +40,10 @@ func (r *Router) Link(alias string) (link.Link, bool, error) {
 	if err := r.CheckAccepted(); err != nil {
 		return link.Link{}, false, err
 	}
+	if v.isOutcast {
+		// No change of a domain waits for this node, so it may have the wrong key. A leader settles the whole path.
+		return link.Link{}, false, nil
+	}
 
 	// The cache may have links of a slot that the shard has just released, so the slot is checked first.
 	linkSlot := slot.Of(link.Key(alias))

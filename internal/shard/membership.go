@@ -1,11 +1,13 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -109,7 +111,8 @@ func (r *Router) servePlace(ctx context.Context, n newcomer) (*directory.Directo
 	}
 	shards := r.config.Machine.Directory()
 	mainMembers := lists.Convert(node.Members(), memberOf)
-	if err := checkNameIsFree(n, shards, mainMembers); err != nil {
+	listed := cmp.Or(shards, directory.New("", 0, mainMembers))
+	if err := checkNameIsFree(peer.ID(n.Node.ID).Name(), n.Shard, listed); err != nil {
 		return nil, err
 	}
 	if !n.Node.Voter || (shards != nil && shards.Named(n.Shard) != nil) {
@@ -132,18 +135,21 @@ func (r *Router) servePlace(ctx context.Context, n newcomer) (*directory.Directo
 	return shards, err
 }
 
-// checkNameIsFree keeps the ids of nodes unique over all shards, because operators name a node by its id alone.
-func checkNameIsFree(n newcomer, shards *directory.Directory, mainMembers []directory.Member) error {
-	all := []directory.Shard{{Name: directory.Main, Members: mainMembers}}
-	if shards != nil {
-		all = append(all, shards.Shards[1:]...)
+// CheckNewcomer is cluster.Config.CheckNewcomer.
+func (r *Router) CheckNewcomer(name string) error {
+	shards := r.Directory()
+	if shards == nil {
+		return nil
 	}
+	return checkNameIsFree(name, r.own, shards)
+}
 
-	name := peer.ID(n.Node.ID).Name()
-	for _, shard := range all {
-		if _, isTaken := MemberNamed(shard, name); isTaken && shard.Name != n.Shard {
-			return fmt.Errorf("%w: a node of the shard %s has the id %s; give this one its own --id, or remove that one first",
-				cluster.ErrRefused, shard.Name, name)
+// checkNameIsFree keeps the ids of nodes unique over all shards, because operators name a node by its id alone.
+func checkNameIsFree(name, wantedShard string, shards *directory.Directory) error {
+	for _, shard := range shards.Shards {
+		if _, isTaken := MemberNamed(shard, name); isTaken && shard.Name != wantedShard {
+			return fmt.Errorf("%w: %s is a node of the shard %s; start it with --shard %s, or give this node its own --id",
+				cluster.ErrRefused, name, shard.Name, shard.Name)
 		}
 	}
 	return nil
@@ -161,6 +167,7 @@ func MemberNamed(shard directory.Shard, name string) (directory.Member, bool) {
 
 // keepMembershipKnown keeps the directory's record of this shard true, and stops a node whose shard has been replaced.
 func (r *Router) keepMembershipKnown(ctx context.Context) {
+	var retirement sync.Once
 	complaints := rate.Sometimes{Interval: 30 * time.Second}
 	for notify.Pause(ctx, membershipInterval) {
 		v := r.current()
@@ -171,6 +178,10 @@ func (r *Router) keepMembershipKnown(ctx context.Context) {
 			r.config.Node.Fail(fmt.Errorf("the shard %s has been recovered from another node: "+
 				"empty this node's data folder, and start it with --join", r.own))
 			return
+		}
+
+		if v.isOutcast {
+			retirement.Do(func() { r.config.Logger.Warn("this node's shard has been retired, so the node can be stopped") })
 		}
 
 		r.lookForMain(ctx)

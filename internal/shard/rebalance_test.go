@@ -182,7 +182,9 @@ func TestANewShardThatHasDiedCanBeDrained(t *testing.T) {
 	importLinks(t, api, 100)
 	main.AddShard("two", 1).Stop()
 
-	_, err := api.Rebalance(t.Context(), force)
+	_, err := api.Rebalance(t.Context(), client.RebalanceRequest{})
+	require.ErrorContains(t, err, "the shard two has no leader")
+	_, err = api.Rebalance(t.Context(), force)
 	require.NoError(t, err)
 	testcluster.Eventually(t, func() error {
 		status, err := api.ClusterStatus(t.Context())

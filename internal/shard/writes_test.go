@@ -135,6 +135,31 @@ func TestAQuotaThatIsRacedFromAllShardsIsUsedExactly(t *testing.T) {
 	assert.EqualValues(t, 60, user.QuotaUsed)
 }
 
+func TestAQuotaGoesToTheFirstRowsAndOutlastsADrain(t *testing.T) {
+	t.Parallel()
+	main, two := startTwo(t)
+	n := main.Nodes[0]
+	key := n.AddUser(client.NewUser{Name: "ada"})
+	importLinks(t, n.As(key), 40)
+	main.Rebalance(client.RebalanceRequest{Drain: "two"})
+	two.Stop()
+	main.AddShard("three", 1)
+	main.Rebalance(force)
+
+	_, err := n.Client().EditUser(t.Context(), "ada", client.UserChange{QuotaPerDay: client.Set[int64](60)})
+	require.NoError(t, err)
+	var request client.ImportRequest
+	for i := range 50 {
+		request.Links = append(request.Links, client.ImportLink{OriginalURL: targetOf(fmt.Sprint("new", i))})
+	}
+	for _, request.DryRun = range []bool{true, false} {
+		result, err := n.As(key).Import(t.Context(), request)
+		require.NoError(t, err)
+		assert.Equal(t, 20, result.Imported)
+		assert.Equal(t, 20, result.Invalid[0].Position)
+	}
+}
+
 func TestARemovedUsersLinksGoToTheHeirInEveryShard(t *testing.T) {
 	t.Parallel()
 	main, two := startTwo(t)

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/skiff/skiff/internal/account"
+import (
+	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/link"
+)
 
 // userColumns are what scanUser reads. The query must call the table of users u.
 const userColumns = `
@@ -79,4 +83,17 @@ func (tx *Tx) RemoveUser(id, heir account.UserID) error {
 		return err
 	}
 	return tx.addOwnerTransfer(ownerTransfer{owner: id, heir: heir})
+}
+
+// MadeSince gives the links that this shard has counted for each user on a day or later. If the users are too many for an
+// entry of the log, it leaves out those with the fewest.
+func (r Reader) MadeSince(day link.Day) ([]frozen.Made, error) {
+	const mostUsers = 20_000
+	const query = `SELECT id, made FROM users WHERE made > 0 AND made_on >= ? ORDER BY made DESC, id LIMIT ?`
+	scanMade := func(r row) (frozen.Made, error) {
+		var made frozen.Made
+		err := r.Scan(&made.User, &made.Links)
+		return made, err
+	}
+	return queryAll(r, scanMade, query, day, mostUsers)
 }

@@ -23,6 +23,8 @@ type Manager struct {
 	writes     *leader.Writes
 	transfers  *leader.Transfers
 	removeCall *leader.Call[peer.ID, struct{}]
+	// checkNewcomer may be nil.
+	checkNewcomer func(name string) error
 
 	// deciding makes the leader decide on one change at a time. A rise of the cluster version counts as one, so that no
 	// node is admitted by the old version while the new one is on its way.
@@ -30,8 +32,11 @@ type Manager struct {
 }
 
 // NewManager also serves the requests of other nodes.
-func NewManager(parts leader.Parts, reads *leader.Reads, writes *leader.Writes, transfers *leader.Transfers) *Manager {
-	m := &Manager{Parts: parts, reads: reads, writes: writes, transfers: transfers}
+func NewManager(
+	parts leader.Parts, reads *leader.Reads, writes *leader.Writes, transfers *leader.Transfers,
+	checkNewcomer func(name string) error,
+) *Manager {
+	m := &Manager{Parts: parts, reads: reads, writes: writes, transfers: transfers, checkNewcomer: checkNewcomer}
 	m.removeCall = leader.NewCall(parts, "remove", m.serveRemove)
 	joinMethod.Handle(parts.Node.Network, m.serveJoin)
 	return m
@@ -81,6 +86,11 @@ func (m *Manager) place(ctx context.Context, request joinRequest) error {
 // which must be the same node before it was wiped.
 func (m *Manager) add(ctx context.Context, request joinRequest) error {
 	node := request.Node
+	if m.checkNewcomer != nil {
+		if err := m.checkNewcomer(node.ID.Name()); err != nil {
+			return err
+		}
+	}
 	report, err := m.probeAdvertised(ctx, request)
 	if err != nil {
 		return err

@@ -46,8 +46,9 @@ func (j *Joiner) joinThroughOtherShard(ctx context.Context, address string) erro
 		}
 	}
 	// The shard may only be starting, or electing a leader.
-	failure := fmt.Errorf("%w: %s", errShardSilent, j.Node.Shard())
+	failure := fmt.Errorf("the shard %s %w", j.Node.Shard(), errShardSilent)
 	return errors.Join(failure, errors.Join(failures...))
 }
 
-var errShardSilent = errors.New("a shard is never founded twice, and no node of this one has admitted this node")
+var errShardSilent = errors.New("exists, and is never founded twice, but none of its nodes admits this one; " +
+	"start them or, if they are lost for good, bring the shard back with `skiff cluster recover` or `skiff restore --rejoin`")

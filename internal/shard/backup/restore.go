@@ -104,11 +104,15 @@ func restoreOne(listed manifest, archives io.Reader, path string, choice Choice)
 		return err
 	}
 
-	if choice.Rejoin {
-		return Refound(path)
+	if err := Refound(path); err != nil {
+		return err
 	}
+
 	return withDatabase(path, func(db *store.Store) error {
 		return editDirectory(db, func(shards *directory.Directory) {
+			if choice.Rejoin {
+				return
+			}
 			// The shards of the new cluster find each other through --join, and not at the old addresses.
 			shards.Family = listed.Family
 			for i := range shards.Shards {
@@ -166,6 +170,7 @@ func change(db *store.Store, run func(*store.Tx) error) error {
 	return err
 }
 
+// editDirectory also ends the hold that the backup itself had put on the moves.
 func editDirectory(db *store.Store, edit func(*directory.Directory)) error {
 	return change(db, func(tx *store.Tx) error {
 		shards, err := tx.Directory()

@@ -136,12 +136,19 @@ func (h *Holding) TakesWritesIn(s slot.Slot) bool {
 }
 
 // MayTidy reports whether housekeeping, such as the sweep, may change the rows that the shard has of a slot. It may not
-// while they have to stay the same as another shard's.
+// while they have to stay the same as another shard's. For a source, that lasts until it begins to delete them.
 func (h *Holding) MayTidy(s slot.Slot) bool {
-	if h == nil || (h.Part.Phase != Frozen && h.Part.Phase != Receiving) {
+	if h == nil || !h.Part.Move.Slots.Has(s) {
 		return true
 	}
-	return !h.Part.Move.Slots.Has(s)
+	switch h.Part.Phase {
+	case Frozen, Receiving:
+		return false
+	case Released:
+		return !h.Part.Cursor.IsAtStart()
+	default:
+		return true
+	}
 }
 
 // HasForeignRows reports whether the database may have rows of slots that the shard does not own.

@@ -53,6 +53,12 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	if shards := f.router.Directory(); shards != nil && itsShard != directory.Main {
+		if listed := shards.Named(itsShard); listed != nil && len(listed.Members) == 1 {
+			return fmt.Errorf("%w: %s is the only node of the shard %s; `skiff cluster rebalance --drain %s` retires that",
+				cluster.ErrRefused, name, itsShard, itsShard)
+		}
+	}
 	_, err = f.removeCall.Once(ctx, itsShard, name)
 	return err
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 	"github.com/skiff/skiff/internal/support/notify"
 )
 
-// joiningTime is how long a rebalance waits for the nodes of a new shard to get their votes.
+// joiningTime is how long a rebalance waits for a problem to pass, as while the nodes of a new shard get their votes.
 const joiningTime = 3 * time.Second
 
 // Rebalance has the links spread evenly over the shards, and gives the moves that this takes. It does not wait for them.
@@ -42,15 +43,24 @@ func (f *Fleet) Rebalance(ctx context.Context, request client.RebalanceRequest) 
 		found := f.survey(ctx, shards)
 		plan := status.Rebalance{Moves: found.movesLeft(planned)}
 
-		if err := found.checkVoters(plan); err != nil && !request.Force {
+		contradiction := found.checkSlots()
+		risk := found.checkRisks(plan)
+		if request.Force {
+			risk = nil
+		}
+		if problem := cmp.Or(contradiction, risk); problem != nil {
 			if time.Since(started) < joiningTime && notify.Pause(ctx, joiningTime/20) {
 				continue
 			}
-			return status.Rebalance{}, err
+			if !request.DryRun {
+				return status.Rebalance{}, fmt.Errorf("%w: %w", cluster.ErrRefused, problem)
+			}
+			plan.Problem = problem.Error()
 		}
 		if request.DryRun {
 			return plan, nil
 		}
+
 		_, err = f.router.ChangeDirectory(ctx, command)
 		if errors.Is(err, fsm.ErrNoShard) {
 			return plan, nil // The shard was being drained already, and has just been retired.
@@ -69,14 +79,34 @@ func (f *Fleet) checkDrain(name string) error {
 	return nil
 }
 
-// checkVoters refuses a plan that would put links where they survive fewer failures than in main.
-func (s survey) checkVoters(plan status.Rebalance) error {
+// checkSlots refuses a directory that the shards contradict. By it, a shard that has links could be retired as empty.
+func (s survey) checkSlots() error {
+	for _, listed := range s.shards.Shards {
+		holding := s.reports[listed.Name].Holding
+		if holding != nil && holding.Slots != listed.Slots && !s.shards.Move.Involves(listed.Name) {
+			return errOtherSlots(listed, holding)
+		}
+	}
+	return nil
+}
+
+// checkRisks refuses a plan that would wait for a shard which is down, or would put links where they survive fewer
+// failures than in main.
+func (s survey) checkRisks(plan status.Rebalance) error {
 	wanted := s.voters(directory.Main)
 	for _, next := range plan.Moves {
-		// A move that has begun was allowed when it was asked for.
-		if voters := s.voters(next.To); voters < wanted && next.Stage == status.Waiting {
-			return fmt.Errorf("%w: the shard %s has fewer voters than main (%d against %d), so its links would be less safe; "+
-				"add nodes to it, or force the rebalance with --force", cluster.ErrRefused, next.To, voters, wanted)
+		if next.Stage != status.Waiting {
+			continue // It was allowed when it was asked for.
+		}
+		for _, name := range []string{next.From, next.To} {
+			if s.reports[name].Status.Leader == "" {
+				return fmt.Errorf("the shard %s has no leader, so the rebalance would wait for it; "+
+					"start its nodes, --drain it if it is empty and gone for good, or go ahead with --force", name)
+			}
+		}
+		if voters := s.voters(next.To); voters < wanted {
+			return fmt.Errorf("the shard %s has fewer voters than main (%d against %d), so its links would be less safe; "+
+				"add nodes to it, or force the rebalance with --force", next.To, voters, wanted)
 		}
 	}
 	return nil

@@ -25,10 +25,6 @@ func (f *Fleet) Verify(ctx context.Context) (status.Verification, error) {
 	answers := shard.AskEach(f.router.Names(), func(name string) (status.Verification, error) {
 		return f.verifyCall.Do(ctx, name, struct{}{})
 	})
-	if err := shard.FirstError(answers); err != nil {
-		return status.Verification{}, err
-	}
-
 	whole := status.Verification{Index: answers[0].Value.Index, Identical: true}
 	for _, answer := range answers {
 		whole.Identical = whole.Identical && answer.Value.Identical
@@ -38,6 +34,10 @@ func (f *Fleet) Verify(ctx context.Context) (status.Verification, error) {
 		}
 	}
 
+	if err := shard.FirstError(answers); err != nil {
+		whole.Problem = fmt.Sprintf("not every shard could be checked: %v", err)
+		return whole, nil
+	}
 	if err := f.awaitSoundOwners(ctx); err != nil {
 		whole.Identical = false
 		whole.Problem = err.Error()
@@ -71,8 +71,7 @@ func (f *Fleet) checkOwners(ctx context.Context) error {
 			return err
 		}
 		if holding.OwnedSlots() != listed.Slots {
-			return fmt.Errorf("the shard %s owns %d slots, which are not the %d that main lists for it",
-				listed.Name, holding.OwnedSlots().Size(), listed.Slots.Size())
+			return errOtherSlots(listed, holding)
 		}
 		owned = append(owned, holding.OwnedSlots())
 	}
@@ -80,6 +79,12 @@ func (f *Fleet) checkOwners(ctx context.Context) error {
 		return errors.New("not every slot has exactly one owner")
 	}
 	return nil
+}
+
+func errOtherSlots(listed directory.Shard, holding *directory.Holding) error {
+	return fmt.Errorf("the shard %s owns %d slots, which are not the %d that main lists for it, as main was put back to "+
+		"before a move; bring main back from a later state, or restore the whole cluster",
+		listed.Name, holding.OwnedSlots().Size(), listed.Slots.Size())
 }
 
 func (f *Fleet) serveHolding(ctx context.Context, _ struct{}) (*directory.Holding, error) {

@@ -121,6 +121,9 @@ func (d *Driver) keepDriving(ctx context.Context) {
 			freezeLimit = firstFreezeLimit
 		case errors.Is(err, ErrThawed):
 			freezeLimit = min(2*freezeLimit, longestFreezeLimit)
+		case errors.Is(err, fsm.ErrStaleStep):
+			// A step has arrived twice, or a backup has taken charge. The next attempt sorts that out, and must not
+			// wait, as the slots may be frozen.
 		case ctx.Err() == nil:
 			d.problem.Store(new(err.Error()))
 			warnings.Do(func() { d.logger.Warn("a move was interrupted, and will go on", "error", err) })

@@ -291,5 +291,14 @@ func (r *run) end() error {
 		}
 	}
 	crashpoint.Reach(crashpoint.SourceDone)
-	return r.toMain(fsm.FinishMove{Move: r.move.ID})
+
+	finish := fsm.FinishMove{Move: r.move.ID}
+	if isDrained := r.source.Slots.Size() == 0; isDrained {
+		answer, err := read(r.ctx, r.shards, r.move.From, Question{MadeSince: new(r.shards.Now().Day())})
+		if err != nil {
+			return err
+		}
+		finish.Made = answer.Made
+	}
+	return r.toMain(finish)
 }

@@ -39,6 +39,8 @@ type Question struct {
 	TotalsAfter *int `cbor:"5,keyasint,omitzero"`
 	// StraysAfter asks for the stray visits after that id.
 	StraysAfter *int64 `cbor:"6,keyasint,omitzero"`
+	// MadeSince asks for the links that users have made there since that day.
+	MadeSince *link.Day `cbor:"7,keyasint,omitzero"`
 }
 
 // Scan is a place in the search for the rows of some slots.
@@ -56,6 +58,7 @@ type Answer struct {
 	Totals     []frozen.Total       `cbor:"5,keyasint,omitempty"`
 	MoreTotals bool                 `cbor:"6,keyasint,omitempty"`
 	Strays     []frozen.StrayVisits `cbor:"7,keyasint,omitempty"`
+	Made       []frozen.Made        `cbor:"8,keyasint,omitempty"`
 }
 
 // AnswerFrom answers a question from a replica.
@@ -75,6 +78,8 @@ func (q Question) AnswerFrom(replica store.Reader) (Answer, error) {
 		answer.Totals, answer.MoreTotals, err = replica.MovedTotals(*q.TotalsAfter)
 	case q.StraysAfter != nil:
 		answer.Strays, err = replica.StrayVisits(*q.StraysAfter)
+	case q.MadeSince != nil:
+		answer.Made, err = replica.MadeSince(*q.MadeSince)
 	default:
 		err = errors.New("the question is not one that this node knows")
 	}

@@ -84,7 +84,7 @@ func (s *claimSender) sendAll(ctx context.Context, claims []fsm.Claim) ([]fsm.Cl
 	return results, usecase.Scatter(ctx, s.state, usecase.Positions(len(claims)), keyAt, sendTo)
 }
 
-// sendPaying is sendAll for the claims of one user. It pays for those that a shard can't count against the quota itself.
+// sendPaying is sendAll for the claims of one user. It pays for those that a shard wants counted against the quota.
 func (s *claimSender) sendPaying(ctx context.Context, user link.UserID, claims []fsm.Claim) ([]fsm.Claimed, error) {
 	results, err := s.sendAll(ctx, claims)
 	if err != nil {

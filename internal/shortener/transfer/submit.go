@@ -65,7 +65,7 @@ func (im *Importer) submit(ctx context.Context, by usecase.Caller, command fsm.I
 	s := newSubmission(im.state, command)
 	open := usecase.Positions(len(command.Rows))
 
-	// Only main can count links against a quota. The rows that are new in another shard are paid for, and sent again.
+	// Only main can count links against a quota. With shards, the rows that are new are paid for, and sent again.
 	for len(open) > 0 {
 		if err := s.send(ctx, open, false); err != nil {
 			return nil, err

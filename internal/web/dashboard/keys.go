@@ -18,8 +18,9 @@ type keysView struct {
 	Made *accounts.Key
 	Keys []accounts.Key
 	// More is the address of the next page, if there is one.
-	More  string
-	Quota quotaView
+	More string
+	// Quota is nil if it is not known just now.
+	Quota *quotaView
 }
 
 func showKeys(req *request) error {
@@ -36,7 +37,10 @@ func renderKeys(req *request, f form, made *accounts.Key) error {
 		FormID: nextFormID(req.input, f.status),
 		Made:   made,
 		Keys:   found.Keys,
-		Quota:  viewTodaysQuota(req.by.User, req.UseCases.Now()),
+	}
+	// Keys can be made and revoked while a shard is down, although its links can't be counted.
+	if user, err := req.UseCases.Users.WithTotals(req.by.User); err == nil {
+		view.Quota = new(viewTodaysQuota(user, req.UseCases.Now()))
 	}
 	if found.Next != "" {
 		view.More = address("/-/keys", "cursor", found.Next)
