@@ -55,9 +55,10 @@ func (c webChecker) wasOwed(call Call) bool {
 	}
 }
 
-// checkWait takes the use of a one-time link for a write too.
+// checkWait takes the use of a one-time link for a write too. It can't judge the create of one, which goes to any node,
+// even to one that is being stopped.
 func (c webChecker) checkWait(call Call) {
-	isWrite := call.Kind != Read && call.Kind != Visit
+	isWrite := call.Kind == Write || call.Kind == OpenOneTime
 	if isWrite && c.history.waitedTooLongForMove(call.Node, call.span()) {
 		c.found.add(StaysUp, call.End, "%s kept a %s of %q waiting for %v during a move",
 			nodeName(call.Node), call.Kind, call.Alias, call.span().length())
