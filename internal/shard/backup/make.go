@@ -1,9 +1,7 @@
 package backup
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +11,7 @@ import (
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/shard"
 	"github.com/skiff/skiff/internal/shard/directory"
-	"github.com/skiff/skiff/internal/store/archive"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 var errMoved = fmt.Errorf("%w: links moved between shards while the backup was made; try again", cluster.ErrNoQuorum)
@@ -49,27 +47,28 @@ func (m *Maker) Make(ctx context.Context, allowUnconfirmed bool) (backup io.Read
 		return nil, false, err
 	}
 
-	copies, err := m.fetchAll(ctx, partRequest{AllowUnconfirmed: allowUnconfirmed})
+	parts, err := m.fetchAll(ctx, partRequest{AllowUnconfirmed: allowUnconfirmed})
 	if held != nil {
 		err = errors.Join(err, held.end())
 	}
+	copies := Copies(lists.Convert(parts, func(p *part) Copy { return p.Copy }))
 	if err != nil {
 		return nil, false, errors.Join(err, copies.Close())
 	}
 
-	backup, err = copies.pack()
+	backup, err = copies.Pack()
 	if err != nil {
 		return nil, false, errors.Join(err, copies.Close())
 	}
-	return backup, slices.ContainsFunc(copies, func(p *part) bool { return p.Unconfirmed }), nil
+	return backup, slices.ContainsFunc(parts, func(p *part) bool { return p.unconfirmed }), nil
 }
 
 // fetchAll gives main's copy first. After an error, it gives those that have to be closed.
-func (m *Maker) fetchAll(ctx context.Context, request partRequest) (parts, error) {
+func (m *Maker) fetchAll(ctx context.Context, request partRequest) ([]*part, error) {
 	fetch := func(name string) (*part, error) { return m.fetch(ctx, name, request) }
 	answers := shard.AskEach(m.router.Names()[1:], fetch)
 
-	var others parts
+	var others []*part
 	for _, answer := range answers {
 		if answer.Err == nil {
 			others = append(others, answer.Value)
@@ -84,62 +83,5 @@ func (m *Maker) fetchAll(ctx context.Context, request partRequest) (parts, error
 	if err != nil {
 		return others, err
 	}
-	return append(parts{main}, others...), nil
-}
-
-type parts []*part
-
-func (ps parts) Close() error {
-	var failures []error
-	for _, p := range ps {
-		failures = append(failures, p.Close())
-	}
-	return errors.Join(failures...)
-}
-
-func (ps parts) pack() (io.ReadCloser, error) {
-	listed := manifest{Family: rand.Text()}
-	for _, p := range ps {
-		if p.Holding == nil {
-			return nil, cluster.ErrBehind
-		}
-		listed.Shards = append(listed.Shards, *p.Holding)
-	}
-	if !listed.isWhole() {
-		return nil, errMoved
-	}
-	start, err := listed.encode()
-	if err != nil {
-		return nil, err
-	}
-
-	readers := []io.Reader{bytes.NewReader(start)}
-	size := int64(len(start))
-	for _, p := range ps {
-		readers = append(readers, &wholeArchive{from: p.archive, left: p.size})
-		size += p.size
-	}
-	content := struct {
-		io.Reader
-		io.Closer
-	}{Reader: io.MultiReader(readers...), Closer: ps}
-	return archive.PackStream(content, size), nil
-}
-
-// wholeArchive fails if a shard's copy ends early. The backup then breaks off, and never gets its checksum.
-type wholeArchive struct {
-	from io.Reader
-	left int64
-}
-
-func (a *wholeArchive) Read(p []byte) (int, error) {
-	if a.left == 0 {
-		return 0, io.EOF
-	}
-	n, err := a.from.Read(p[:min(int64(len(p)), a.left)])
-	a.left -= int64(n)
-	if errors.Is(err, io.EOF) && a.left > 0 {
-		return n, io.ErrUnexpectedEOF
-	}
-	return n, err
+	return append([]*part{main}, others...), nil
 }

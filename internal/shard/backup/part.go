@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/shard/directory"
-	"github.com/skiff/skiff/internal/store/archive"
 )
 
 const (
@@ -22,12 +20,11 @@ const (
 	stallTimeout = time.Minute
 )
 
-// part is one shard's copy of its database, ready to be read.
+// part is one shard's copy, as it has been fetched.
 type part struct {
-	partHeader
-	archive *bufio.Reader
-	size    int64
-	io.Closer
+	Copy
+	// unconfirmed means that the shard had no quorum.
+	unconfirmed bool
 }
 
 // On its way from another shard, a part is asked for with a partRequest, and begins with a partHeader. Each is one line
@@ -44,38 +41,31 @@ type partHeader struct {
 	Holding     *directory.Holding `json:"holding,omitempty"`
 }
 
-func newPart(header partHeader, content *bufio.Reader, closer io.Closer) (*part, error) {
-	size, err := archive.PeekSize(content)
-	if err != nil {
-		return nil, errors.Join(err, closer.Close())
-	}
-	return &part{partHeader: header, archive: content, size: size, Closer: closer}, nil
-}
-
 // copyOwn copies this node's database.
 func (m *Maker) copyOwn(ctx context.Context, request partRequest) (*part, error) {
 	node := m.router.Node()
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 
-	var header partHeader
+	var own part
 	if err := node.CatchUp(ctx); err != nil {
 		mayGoOn := errors.Is(err, cluster.ErrNoQuorum) && request.AllowUnconfirmed && node.Ready() == nil
 		if !mayGoOn {
 			return nil, err
 		}
-		header.Unconfirmed = true
+		own.unconfirmed = true
 	}
 
-	header.Holding = m.router.Machine().Holding()
+	own.Holding = m.router.Machine().Holding()
 	copied, err := m.copyDatabase()
 	if err != nil {
 		return nil, err
 	}
-	if header.Holding.OwnedSlots().Without(m.router.Machine().Holding().OwnedSlots()).Size() > 0 {
+	if !m.router.Machine().Holding().OwnedSlots().Includes(own.Holding.OwnedSlots()) {
 		return nil, errors.Join(errMoved, copied.Close())
 	}
-	return newPart(header, bufio.NewReader(copied), copied)
+	own.Archive = copied
+	return &own, nil
 }
 
 // servePart sends this node's database to a node of another shard. It sets no deadline for that, because the other may
@@ -92,11 +82,11 @@ func (m *Maker) servePart(conn *peer.Conn, _ string) {
 		_ = json.NewEncoder(conn).Encode(partHeader{Problem: err.Error()}) // The other node notices if this fails.
 		return
 	}
-	defer own.Close()
-	if err := json.NewEncoder(conn).Encode(own.partHeader); err != nil {
+	defer own.Archive.Close()
+	if err := json.NewEncoder(conn).Encode(partHeader{Unconfirmed: own.unconfirmed, Holding: own.Holding}); err != nil {
 		return
 	}
-	_, _ = io.Copy(conn, own.archive)
+	_, _ = io.Copy(conn, own.Archive)
 }
 
 // fetch has a shard copy its database, and returns once the copy has been made.
@@ -122,7 +112,8 @@ func (m *Maker) fetch(ctx context.Context, name string, request partRequest) (*p
 		failure := fmt.Errorf("%w: the shard %s gave no copy: %w", cluster.ErrNoQuorum, name, err)
 		return nil, errors.Join(failure, conn.Close())
 	}
-	return newPart(header, bufio.NewReader(peer.WithIdleTimeout(conn, stallTimeout)), conn)
+	fetched := Copy{Holding: header.Holding, Archive: peer.WithIdleTimeout(conn, stallTimeout)}
+	return &part{Copy: fetched, unconfirmed: header.Unconfirmed}, nil
 }
 
 func askForPart(conn *peer.Conn, request partRequest) (partHeader, error) {

@@ -49,6 +49,8 @@ type users struct {
 	links map[link.Key]*expected
 	// owner gets the new links. It is removed now and then, and then they are the admin's.
 	owner link.UserID
+	// aggregates is false if all visits are to stay pending.
+	aggregates bool
 }
 
 // write offers a command to every shard. It reports false if none takes writes for the link just now.
@@ -179,7 +181,7 @@ func (u *users) act() {
 		u.replaceOwner()
 	case choice < 10:
 		u.sweep(anyShard, 2)
-	case choice < 25:
+	case choice < 25 && u.aggregates:
 		must(u.world, anyShard, fsm.Aggregate{Bytes: 60})
 	case u.links[key] == nil:
 		u.create(key)
@@ -292,7 +294,7 @@ func newUsers(t *testing.T, seed int) *users {
 	must(w, directory.Main, fsm.AddDomain{By: adminKey, Host: "go", Settings: frozen.DomainSettings{LooseAliases: true}})
 	w.addShard("two")
 
-	u := &users{world: w, links: map[link.Key]*expected{}}
+	u := &users{world: w, links: map[link.Key]*expected{}, aggregates: true}
 	u.replaceOwner()
 	for range 2 * aliases {
 		u.act()

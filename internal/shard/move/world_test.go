@@ -30,7 +30,11 @@ type replica struct {
 }
 
 func newReplica(t *testing.T) *replica {
-	db, err := store.Open(filepath.Join(t.TempDir(), "skiff.db"), slog.Default())
+	return openReplica(t, filepath.Join(t.TempDir(), "skiff.db"))
+}
+
+func openReplica(t *testing.T, path string) *replica {
+	db, err := store.Open(path, slog.Default())
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	machine, err := fsm.New(db, nil, prometheus.NewRegistry())
