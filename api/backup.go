@@ -121,6 +121,9 @@ func (b *backupRoute) makeArchiveOfShards(c call) (io.ReadCloser, error) {
 	if unconfirmed {
 		c.w.Header().Set(client.UnconfirmedHeader, "true")
 	}
+	if errors.Is(err, cluster.ErrNoQuorum) && !b.gate.holdsSecret(c.r) {
+		return nil, fmt.Errorf("%w; a holder of the cluster secret can still back up while each shard has a ready node", err)
+	}
 	return archive, err
 }
 

@@ -17,6 +17,11 @@ func (n *Node) Leading() bool {
 	return n.instance.Leading()
 }
 
+// IsCurrent reports whether this node is in touch with its leader, and has every edit that has been acknowledged.
+func (n *Node) IsCurrent() bool {
+	return n.self.IsCurrent()
+}
+
 // Term is this node's Raft term.
 func (n *Node) Term() uint64 {
 	return n.instance.Term()

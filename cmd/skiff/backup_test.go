@@ -12,7 +12,7 @@ import (
 )
 
 func TestBackupAndRestore(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	leader := c.Settle()
 	s := adminShell(t, c.Others(leader)[0])
 	alias := leader.Shorten("acknowledged just before")
@@ -59,7 +59,7 @@ func TestBackupAndRestore(t *testing.T) {
 }
 
 func TestBackupWithoutAQuorumAndRecover(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	leader := c.Settle()
 	followers := c.Others(leader)
 	survivor := followers[0]

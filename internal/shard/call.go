@@ -60,19 +60,29 @@ func (c *Call[Request, Response]) Do(ctx context.Context, shard string, request 
 	}
 
 	c.forwards.Inc()
+	// cutOff has the nodes that have answered that they can't reach a leader, and noQuorum is the last such answer.
+	var cutOff []*contact
+	var noQuorum error
 	for {
 		other, found := c.router.remote(shard)
 		if !found {
 			return none, c.router.errUnknown(shard)
 		}
-		node, preference := other.choice()
+		node, preference := other.choiceBesides(cutOff)
+		if node == nil && noQuorum != nil {
+			return none, noQuorum
+		}
+
 		if node != nil {
-			answer, err := c.attempt(ctx, preference, other, node, request)
-			if err == nil {
-				return answer.unpack(shard)
+			response, hasAnswered, err := c.attempt(ctx, preference, other, node, request)
+			// A node that has just halted or been cut off does not speak for its shard.
+			if hasAnswered && errors.Is(err, cluster.ErrNoQuorum) && ctx.Err() == nil {
+				cutOff = append(cutOff, node)
+				noQuorum = err
+				continue
 			}
-			if _, hasArrived := errors.AsType[peer.RemoteError](err); hasArrived {
-				return none, fmt.Errorf("the shard %s: %w", shard, err)
+			if hasAnswered {
+				return response, err
 			}
 		}
 
@@ -86,18 +96,24 @@ func (c *Call[Request, Response]) Do(ctx context.Context, shard string, request 
 // attempt asks one node once, and gives up on it as soon as another is preferred.
 func (c *Call[Request, Response]) attempt(
 	ctx, preference context.Context, other *remote, node *contact, request Request,
-) (outcome[Response], error) {
+) (response Response, hasAnswered bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stopWatching := context.AfterFunc(preference, cancel)
 	defer stopWatching()
 
 	answer, err := c.method.Call(ctx, c.router.config.Node.Network(), node.node, c.envelop(request))
-	_, hasArrived := errors.AsType[peer.RemoteError](err)
-	if err != nil && !hasArrived && ctx.Err() == nil {
+	if err == nil {
+		response, err = answer.unpack(other.name)
+		return response, true, err
+	}
+	if _, hasArrived := errors.AsType[peer.RemoteError](err); hasArrived {
+		return response, true, fmt.Errorf("the shard %s: %w", other.name, err)
+	}
+	if ctx.Err() == nil {
 		other.note(node, nil)
 	}
-	return answer, err
+	return response, false, err
 }
 
 // Once is Do with one attempt, for work that changes who leads, and so would be started again by Do.

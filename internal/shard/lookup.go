@@ -120,7 +120,7 @@ func (r *Router) serveLookups(_ context.Context, request lookupRequest) ([]*froz
 	if err := node.Ready(); err != nil {
 		return nil, err
 	}
-	if request.NeedsLeader && !node.HasLeader() {
+	if request.NeedsLeader && !node.IsCurrent() {
 		return nil, cluster.ErrNoQuorum
 	}
 

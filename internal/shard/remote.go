@@ -168,6 +168,20 @@ func (o *remote) choice() (*contact, context.Context) {
 	return o.preferred, o.preference
 }
 
+// choiceBesides is choice, but falls back on any node that answers if the preferred one is among these.
+func (o *remote) choiceBesides(passedOver []*contact) (*contact, context.Context) {
+	preferred, preference := o.choice()
+	if !slices.Contains(passedOver, preferred) {
+		return preferred, preference
+	}
+	for _, c := range *o.contacts.Load() {
+		if c.latest.Load() != nil && !slices.Contains(passedOver, c) {
+			return c, preference
+		}
+	}
+	return nil, preference
+}
+
 func (o *remote) isDown() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()

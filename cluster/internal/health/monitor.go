@@ -149,6 +149,11 @@ func (m *Monitor) Reaches(id peer.ID) bool {
 	return id == m.node.Self.ID || m.Last(id).Reachable()
 }
 
+// IsSilent reports whether a member's latest poll has timed out. One that has refused the connection is not silent.
+func (m *Monitor) IsSilent(id peer.ID) bool {
+	return peer.IsTimeout(m.Last(id).Failure)
+}
+
 // Leaderless reports whether this node knows no leader, or has seen the one that it knows die, hang or resign.
 func (m *Monitor) Leaderless() bool {
 	leader, _ := m.node.Leader()

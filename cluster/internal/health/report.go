@@ -62,6 +62,8 @@ type Report struct {
 	ClusterClock int64 `cbor:"28,keyasint,omitempty"`
 	// Shard is empty for the shard main.
 	Shard string `cbor:"29,keyasint,omitempty"`
+	// Silent has the members that its edits would not wait for.
+	Silent []peer.ID `cbor:"30,keyasint,omitempty"`
 }
 
 // ShardName gives the name of its shard.
@@ -79,6 +81,7 @@ func (s *Self) Report() Report {
 		Node:           node.Self,
 		Process:        node.Process,
 		Shard:          node.Store.Identity.Get().Shard,
+		Silent:         s.silentMembers(),
 		Web:            s.settings.WebAddress,
 		Release:        s.settings.Release,
 		NonVoter:       s.settings.NonVoter,

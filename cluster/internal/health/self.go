@@ -40,6 +40,7 @@ type Self struct {
 
 	readiness *readiness
 	pauses    pauseDetector
+	currency  currency
 	leaving   atomic.Bool
 	// clockWarnings keeps a wrong clock from filling the log.
 	clockWarnings rate.Sometimes
@@ -120,6 +121,7 @@ func (s *Self) NoteRunning() {
 // Review must be called at each tick. It brings the node's time and readiness up to date.
 func (s *Self) Review() {
 	s.ReviewClock()
+	s.reviewCurrency()
 	established := s.node.Store.Identity.Get().Established
 	s.readiness.observe(s.currentSituation(established))
 

@@ -40,7 +40,7 @@ func (f *Followers) Await(ctx context.Context, index uint64) error {
 	for _, member := range f.Node.Others() {
 		// A hung node would cost each edit the whole timeout. A dead one refuses at once, and may be back since its last
 		// poll, so it is asked.
-		if peer.IsTimeout(f.Peers.Last(member.ID).Failure) {
+		if f.Peers.IsSilent(member.ID) {
 			continue
 		}
 		go f.announceCommit(member.Target, index)
