@@ -167,7 +167,7 @@ func TestAHandlerThatStopsWithItsCallerEndsAtOnceAndLeavesTheConnectionUsable(t 
 	// The call has no deadline, so only the caller's going can end the handler within a minute.
 	ctx, giveUp := context.WithCancel(t.Context())
 	go func() {
-		<-searches
+		assert.NoError(t, <-searches)
 		giveUp()
 	}()
 	_, err := search.Call(ctx, caller, target, "long")
