@@ -170,7 +170,8 @@ func (r *Router) sync(ctx context.Context, shard string, request syncRequest) er
 }
 
 // SpreadCatalogue returns nil once every ready node of every shard has the catalogue as it is now. A change that takes
-// something away must not be acknowledged before that. If it fails, the change still reaches each shard as soon as that has a quorum.
+// something away must not be acknowledged before that. If it fails, the change still reaches each shard as soon as that
+// has a quorum.
 func (r *Router) SpreadCatalogue(ctx context.Context) error {
 	// A ready node has heard of every shard, because founding one is an edit.
 	if !r.IsSharded() && r.config.Node.Ready() == nil {

@@ -15,7 +15,8 @@ import (
 const (
 	shortestPollPause = 100 * time.Millisecond
 	// pollPausePerNode keeps a node in a large cluster to a hundred polls a second.
-	pollPausePerNode = 10 * time.Millisecond
+	pollPausePerNode    = 10 * time.Millisecond
+	followerPauseFactor = 3
 	// pollTimeout is how long a node may be silent before calls go to another.
 	pollTimeout = 800 * time.Millisecond
 )
@@ -51,7 +52,11 @@ func (a *pollAnswer) compareUse(other *pollAnswer) int {
 	if a.Leading && other.Leading {
 		return cmp.Compare(a.Term, other.Term)
 	}
-	return cmp.Or(compareBool(a.Leading, other.Leading), compareBool(a.HasLeader, other.HasLeader), compareBool(a.Ready, other.Ready))
+	return cmp.Or(
+		compareBool(a.Leading, other.Leading),
+		compareBool(a.HasLeader, other.HasLeader),
+		compareBool(a.Ready, other.Ready),
+	)
 }
 
 func compareBool(a, b bool) int {
@@ -103,11 +108,14 @@ func (r *Router) keepPolling(ctx context.Context, other *remote, c *contact) {
 		}
 		other.note(c, answer)
 
-		if preferred, _ := other.choice(); preferred != c {
-			soon = nil // Only the leader has the latest news, so the others keep their pace.
+		pause := r.pollPause()
+		if isFollower := answer != nil && answer.Ready && answer.HasLeader && !answer.Leading; isFollower {
+			// Calls go to the leader, and it has the latest news.
+			pause *= followerPauseFactor
+			soon = nil
 		}
 		select {
-		case <-time.After(r.pollPause()):
+		case <-time.After(pause):
 		case <-soon:
 		case <-ctx.Done():
 		}

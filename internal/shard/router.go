@@ -209,7 +209,8 @@ func (r *Router) TrustsCatalogue() bool {
 	return r.own == directory.Main || (v.holding != nil && v.holding.HasCatalogue)
 }
 
-var errNotAccepted = fmt.Errorf("%w: its shard has been restored or recovered, and main has not yet checked its slots", cluster.ErrBehind)
+var errNotAccepted = fmt.Errorf("%w: its shard has been restored or recovered, and main has not yet checked its slots",
+	cluster.ErrBehind)
 
 // CheckAccepted keeps a recovered shard from answering for slots that it may have given away since its survivor's time.
 func (r *Router) CheckAccepted() error {

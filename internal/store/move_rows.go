@@ -12,7 +12,7 @@ import (
 
 const (
 	// movedKeysAtOnce is few enough that a write which is queued behind a batch hardly notices.
-	movedKeysAtOnce = 1000
+	movedKeysAtOnce = 1500
 	// scannedKeysAtOnce bounds one batch's search for keys, if few of them are of the slots that move.
 	scannedKeysAtOnce = 50_000
 )

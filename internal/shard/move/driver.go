@@ -78,8 +78,19 @@ type routedShards struct {
 	readCall *shard.Call[Question, Answer]
 }
 
-func (s routedShards) Read(ctx context.Context, name string, question Question) (Answer, error) {
-	return s.readCall.Do(ctx, name, question)
+func (s routedShards) StartRead(ctx context.Context, name string, question Question) func() (Answer, error) {
+	var answer Answer
+	var err error
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+		defer cancel()
+		answer, err = s.readCall.Do(ctx, name, question)
+	})
+	return func() (Answer, error) {
+		reading.Wait()
+		return answer, err
+	}
 }
 
 func (s routedShards) Now() link.Time {

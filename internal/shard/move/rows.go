@@ -16,7 +16,7 @@ import (
 // Rows travel one batch at a time, so a move takes little memory, and other writes get their turn between any two batches.
 
 // batchesBetweenChanges is how often the copy turns to the rows that have changed, so that their list stays short.
-const batchesBetweenChanges = 8
+const batchesBetweenChanges = 16
 
 // copyRows gives the destination all the rows of the slots, and then those that have changed, until few are left.
 func (r *run) copyRows() error {
@@ -28,22 +28,14 @@ func (r *run) copyRows() error {
 	if !store.IsAtEnd(cursor) && !r.sourceHasAllRows() {
 		return errRowsLost
 	}
-	for batches := 1; !store.IsAtEnd(cursor); batches++ {
-		answer, err := read(r.ctx, r.shards, r.move.From, Question{NextRows: &Scan{Slots: r.move.Slots, From: cursor}})
+	for !store.IsAtEnd(cursor) {
+		var err error
+		cursor, err = r.copyBatches(cursor)
 		if err != nil {
 			return err
 		}
-		// The destination stores the cursor from before these rows. So a batch that fails its check is never skipped.
-		if err := r.put(cluster.Bulk, answer.Rows, &cursor); err != nil {
+		if _, err := r.copyChanges(); err != nil {
 			return err
-		}
-		cursor = answer.Cursor
-		crashpoint.Reach(crashpoint.RowsCopied)
-
-		if batches%batchesBetweenChanges == 0 {
-			if _, err := r.copyChanges(); err != nil {
-				return err
-			}
 		}
 	}
 
@@ -53,6 +45,35 @@ func (r *run) copyRows() error {
 		}
 	}
 	return r.copyAllChanges()
+}
+
+// copyBatches copies some batches, and gives the cursor after them. It reads each while the one before is being stored.
+//
+// None is read ahead at the end. It would be older than the changes that are copied next, and be put over them.
+func (r *run) copyBatches(cursor directory.Cursor) (directory.Cursor, error) {
+	startReading := func(from directory.Cursor) func() (Answer, error) {
+		return r.shards.StartRead(r.ctx, r.move.From, Question{NextRows: &Scan{Slots: r.move.Slots, From: from}})
+	}
+
+	awaitBatch := startReading(cursor)
+	for batches := 1; awaitBatch != nil; batches++ {
+		batch, err := awaitBatch()
+		if err != nil {
+			return cursor, err
+		}
+		awaitBatch = nil
+		if batches < batchesBetweenChanges && !store.IsAtEnd(batch.Cursor) {
+			awaitBatch = startReading(batch.Cursor)
+		}
+
+		// The destination stores the cursor from before these rows. So a batch that fails its check is never skipped.
+		if err := r.put(cluster.Bulk, batch.Rows, &cursor); err != nil {
+			return cursor, err
+		}
+		cursor = batch.Cursor
+		crashpoint.Reach(crashpoint.RowsCopied)
+	}
+	return cursor, nil
 }
 
 var errRowsLost = errors.New("the destination was put back to before it had the rows, and the source has begun to delete " +
@@ -155,11 +176,21 @@ func (r *run) copyChanges() (more bool, err error) {
 }
 
 func (r *run) deleteOldRows() error {
-	for r.source.Part.Phase == directory.Released && !store.IsAtEnd(r.source.Part.Cursor) {
-		scan := Scan{Slots: r.move.Slots, From: r.source.Part.Cursor}
-		answer, err := read(r.ctx, r.shards, r.move.From, Question{NextKeys: &scan})
+	if r.source.Part.Phase != directory.Released || store.IsAtEnd(r.source.Part.Cursor) {
+		return nil
+	}
+	startReading := func(from directory.Cursor) func() (Answer, error) {
+		return r.shards.StartRead(r.ctx, r.move.From, Question{NextKeys: &Scan{Slots: r.move.Slots, From: from}})
+	}
+
+	awaitKeys := startReading(r.source.Part.Cursor)
+	for !store.IsAtEnd(r.source.Part.Cursor) {
+		answer, err := awaitKeys()
 		if err != nil {
 			return err
+		}
+		if !store.IsAtEnd(answer.Cursor) {
+			awaitKeys = startReading(answer.Cursor)
 		}
 
 		deletion := fsm.DeleteRows{Stepped: r.stepOf(r.source), Keys: answer.Rows, Cursor: answer.Cursor}

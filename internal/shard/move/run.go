@@ -278,7 +278,8 @@ func (r *run) passVisitsOn() error {
 			crashpoint.Reach(crashpoint.VisitsPassed)
 			return nil
 		}
-		if err := r.toDestination(cluster.Upkeep, fsm.AdoptVisits{Stepped: r.stepOf(r.destination), Strays: answer.Strays}); err != nil {
+		adoption := fsm.AdoptVisits{Stepped: r.stepOf(r.destination), Strays: answer.Strays}
+		if err := r.toDestination(cluster.Upkeep, adoption); err != nil {
 			return err
 		}
 	}

@@ -19,8 +19,8 @@ import (
 type Shards interface {
 	// Propose applies an entry in a shard, and gives its result.
 	Propose(ctx context.Context, shard string, class cluster.Class, entry []byte) ([]byte, error)
-	// Read has Answer run on a replica of the shard that has all that was applied before.
-	Read(ctx context.Context, shard string, question Question) (Answer, error)
+	// StartRead asks a replica of the shard that has all that was applied before. The function waits for the answer.
+	StartRead(ctx context.Context, shard string, question Question) func() (Answer, error)
 	// SyncCatalogue returns once the shard has the catalogue as it is now.
 	SyncCatalogue(ctx context.Context, shard string) error
 	Now() link.Time
@@ -115,7 +115,5 @@ func send[R any](ctx context.Context, shards Shards, shard string, class cluster
 }
 
 func read(ctx context.Context, shards Shards, shard string, question Question) (Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
-	return shards.Read(ctx, shard, question)
+	return shards.StartRead(ctx, shard, question)()
 }

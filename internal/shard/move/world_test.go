@@ -120,11 +120,12 @@ func (w *world) Propose(_ context.Context, shard string, _ cluster.Class, entry 
 	return result, nil
 }
 
-func (w *world) Read(_ context.Context, shard string, question move.Question) (move.Answer, error) {
+// StartRead reads at once, so the answer is as old as it can be by the time that it is used.
+func (w *world) StartRead(_ context.Context, shard string, question move.Question) func() (move.Answer, error) {
 	w.between()
 	answer, err := question.AnswerFrom(w.shards[shard].db.Reader)
 	require.NoError(w.t, err)
-	return answer, nil
+	return func() (move.Answer, error) { return answer, nil }
 }
 
 func (w *world) SyncCatalogue(_ context.Context, shard string) error {

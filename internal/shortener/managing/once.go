@@ -26,7 +26,11 @@ type requestID struct {
 }
 
 func newRequestID(user link.UserID, idempotencyKey string, drafts []Draft) requestID {
-	return requestID{id: usecase.IdempotencyID(user, idempotencyKey), digest: digestOf(idempotencyKey, drafts), drafts: len(drafts)}
+	return requestID{
+		id:     usecase.IdempotencyID(user, idempotencyKey),
+		digest: digestOf(idempotencyKey, drafts),
+		drafts: len(drafts),
+	}
 }
 
 // mark gives copies of the attempts, each as a part of the request.
