@@ -71,7 +71,7 @@ func TestVisitsAddUpOnEveryNode(t *testing.T) {
 }
 
 func TestCleanStopWithoutAQuorumLosesNoVisit(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	c.Nodes[0].MakeLink(admin, client.NewLink{CustomAlias: "a"})
 	c.Settle()
 	for _, n := range c.Nodes {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestBench(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	s := adminShell(t, c.Nodes[0])
 	// The file starts with a byte-order mark, and nothing listens on the server that it names.
 	s.write("workload", "\ufeffservers=http://"+c.Address()+`/

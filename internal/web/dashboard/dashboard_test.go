@@ -199,7 +199,7 @@ func TestFormSentTwiceMakesOneLinkAndAnEditLeavesTheRestAlone(t *testing.T) {
 }
 
 func TestWithoutAQuorumPagesShowWhatTheyCan(t *testing.T) {
-	c := testcluster.Start(t, 3)
+	c := testcluster.StartOneShard(t, 3)
 	n := c.Nodes[0]
 	n.MakeLink(admin, client.NewLink{CustomAlias: "kept"})
 	v := signIn(t, n, "key="+admin)
