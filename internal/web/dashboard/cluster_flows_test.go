@@ -25,9 +25,9 @@ func TestClusterPageShowsAShardArriveAndLeave(t *testing.T) {
 	two := c.AddShard("two", 2)
 	b.awaitText("#nodes", "gives this shard its share")
 
-	// While its destination is down, the move stays on the page.
+	// While its destination is down, the move stays on the page. Such a move is refused unless it is forced.
 	two.Stop()
-	_, err := n.Client().Rebalance(t.Context(), client.RebalanceRequest{})
+	_, err := n.Client().Rebalance(t.Context(), client.RebalanceRequest{Force: true})
 	require.NoError(t, err)
 	b.awaitText("#summary", "Shard two is down")
 	b.awaitText("#nodes", "main to two, 2,048 slots")
