@@ -22,6 +22,16 @@ func (n *Node) IsCurrent() bool {
 	return n.self.IsCurrent()
 }
 
+// HasJustMissedEdit reports whether this node lacks an edit that was acknowledged a moment ago.
+func (n *Node) HasJustMissedEdit() bool {
+	return n.self.HasJustMissedEdit()
+}
+
+// ServesAlone reports whether this node has links to serve and no leader, whether or not it is ready yet.
+func (n *Node) ServesAlone() bool {
+	return n.self.ServesAlone()
+}
+
 // Term is this node's Raft term.
 func (n *Node) Term() uint64 {
 	return n.instance.Term()

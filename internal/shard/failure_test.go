@@ -75,6 +75,28 @@ func TestTheLastNodeOfAShardServesItsLinksThroughAnyNode(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, n.Visit(aliasIn(true, "absent")).Status)
 }
 
+func TestANodeThatComesBackAloneServesItsLinksThroughAnyNode(t *testing.T) {
+	t.Parallel()
+	main := testcluster.StartOneShard(t, 1)
+	two := main.AddShard("two", 3)
+	main.Rebalance(client.RebalanceRequest{})
+	n := main.Nodes[0]
+	alias := aliasIn(true, "link")
+	n.MakeLink(testcluster.AdminKey, client.NewLink{CustomAlias: alias, OriginalURL: targetOf(alias)})
+	leader := two.Settle()
+
+	two.Stop()
+	leader.Start()
+	testcluster.Eventually(t, func() error {
+		if reply := n.Visit(alias); reply.Status != http.StatusFound {
+			return fmt.Errorf("the visit got %d", reply.Status)
+		}
+		return nil
+	})
+	assert.Equal(t, http.StatusServiceUnavailable, n.Visit(aliasIn(true, "absent")).Status)
+}
+
+
 func TestARevocationIsOnlyAcknowledgedOnceEveryShardHasIt(t *testing.T) {
 	t.Parallel()
 	main, two := startTwo(t)

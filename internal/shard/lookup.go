@@ -2,6 +2,10 @@ package shard
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/frozen"
@@ -27,6 +31,8 @@ type lookupRequest struct {
 	Aliases []string `cbor:"1,keyasint"`
 	// NeedsLeader is set while the shard has one. A node that can't reach it may have missed an edit.
 	NeedsLeader bool `cbor:"2,keyasint,omitempty"`
+	// IsLastResort is set while the shard has no leader and no ready node, as when one has just come back alone.
+	IsLastResort bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Link finds a link in any shard, without a leader. It may be out of date, and a miss proves nothing.
@@ -58,30 +64,95 @@ func (r *Router) Link(alias string) (link.Link, bool, error) {
 	if other == nil {
 		return link.Link{}, false, nil
 	}
-	node := other.cacheOwnerOf(alias)
-	if node == nil {
-		return link.Link{}, false, nil
-	}
+	return r.lookUpIn(other, alias)
+}
 
-	r.forwards.lookups.Inc()
-	const noWeight = 0 // A batch is bounded by its number of aliases alone.
-	found, err := node.lookups.Do(alias, noWeight)
-	if err != nil || found == nil {
-		return link.Link{}, false, err
+// lookUpIn finds a link that a node of another shard holds.
+func (r *Router) lookUpIn(other *remote, alias string) (link.Link, bool, error) {
+	began := time.Now()
+	for {
+		found, err := r.lookUpOnEach(other, alias)
+		if found != nil {
+			return *found, true, nil
+		}
+
+		// A follower misses a frozen leader a moment before this node's polls do, and declines until they have as well.
+		isLeaderInDoubt := errors.Is(err, errSilent) && errors.Is(err, errDeclined)
+		if !isLeaderInDoubt || time.Since(began) > pollTimeout {
+			return link.Link{}, false, err
+		}
 	}
-	return *found, true, nil
+}
+
+// lookUpOnEach goes on to another node if one has died, is silent or declines. Otherwise the last node of a shard would not
+// be asked for a link that it holds, and the visitor would wait for a leader who is gone.
+func (r *Router) lookUpOnEach(other *remote, alias string) (*link.Link, error) {
+	// A node that has declined while there seemed to be a leader is worth asking again without one.
+	type attempt struct {
+		node        *contact
+		needsLeader bool
+	}
+	var failed []attempt
+	var failures []error
+
+	for {
+		terms := other.lookupTerms()
+		hasFailed := func(c *contact) bool { return slices.Contains(failed, attempt{c, terms.NeedsLeader}) }
+		node := other.cacheOwnerOf(alias, terms, hasFailed)
+		if node == nil {
+			return nil, errors.Join(failures...)
+		}
+
+		r.forwards.lookups.Inc()
+		const noWeight = 0 // A batch is bounded by its number of aliases alone.
+		found, err := node.lookups.Do(alias, noWeight)
+		if err == nil {
+			return found, nil
+		}
+		if errors.Is(err, batch.ErrFull) {
+			// A shard that is overloaded would gain nothing from more requests.
+			return nil, err
+		}
+		failed = append(failed, attempt{node, terms.NeedsLeader})
+		failures = append(failures, explainFailedLookup(err))
+	}
+}
+
+var (
+	errSilent   = errors.New("a node was silent")
+	errDeclined = errors.New("a node declined")
+)
+
+func explainFailedLookup(err error) error {
+	if _, hasArrived := errors.AsType[peer.RemoteError](err); hasArrived {
+		return fmt.Errorf("%w: %w", errDeclined, err)
+	}
+	if peer.IsTimeout(err) {
+		return fmt.Errorf("%w: %w", errSilent, err)
+	}
+	return err
+}
+
+// lookupTerms gives a request without its aliases, as the shard's state calls for.
+func (o *remote) lookupTerms() lookupRequest {
+	terms := lookupRequest{IsLastResort: true}
+	for _, c := range *o.contacts.Load() {
+		if answer := c.latest.Load(); answer != nil {
+			terms.NeedsLeader = terms.NeedsLeader || answer.Leading
+			terms.IsLastResort = terms.IsLastResort && !answer.Ready && !answer.Leading
+		}
+	}
+	return terms
 }
 
 // cacheOwnerOf gives the node that caches an alias, or the next best if that one can't answer. It gives nil if none can.
-func (o *remote) cacheOwnerOf(alias string) *contact {
+func (o *remote) cacheOwnerOf(alias string, terms lookupRequest, hasFailed func(*contact) bool) *contact {
 	aliasHash := rendezvous.Hash(alias)
-	needsLeader := o.leader() != nil
 
 	var best *contact
 	var bestScore uint64
 	for _, c := range *o.contacts.Load() {
-		answer := c.latest.Load()
-		if answer == nil || !answer.Ready || (needsLeader && !answer.HasLeader) {
+		if !terms.mayGoTo(c.latest.Load()) || hasFailed(c) {
 			continue
 		}
 		if score := rendezvous.Score(aliasHash, c.seed); best == nil || score > bestScore {
@@ -89,6 +160,14 @@ func (o *remote) cacheOwnerOf(alias string) *contact {
 		}
 	}
 	return best
+}
+
+// mayGoTo takes a node's last answer to a poll, which is nil if it gave none.
+func (request lookupRequest) mayGoTo(answer *pollAnswer) bool {
+	if answer == nil {
+		return false
+	}
+	return request.IsLastResort || (answer.Ready && (answer.HasLeader || !request.NeedsLeader))
 }
 
 func (r *Router) newLookups(other *remote, c *contact) *batch.Batcher[string, *link.Link] {
@@ -99,9 +178,13 @@ func (r *Router) newLookups(other *remote, c *contact) *batch.Batcher[string, *l
 		Timeout: r.config.LookupTimeout,
 	}
 	return batch.New(limits, func(ctx context.Context, aliases []string) ([]*link.Link, error) {
-		request := lookupRequest{Aliases: aliases, NeedsLeader: other.leader() != nil}
+		request := other.lookupTerms()
+		request.Aliases = aliases
 		found, err := lookupMethod.Call(ctx, r.config.Node.Network(), c.node, request)
 		if err != nil {
+			if _, hasArrived := errors.AsType[peer.RemoteError](err); !hasArrived && !peer.IsTimeout(err) {
+				other.note(c, nil)
+			}
 			return nil, err
 		}
 
@@ -116,12 +199,8 @@ func (r *Router) newLookups(other *remote, c *contact) *batch.Batcher[string, *l
 }
 
 func (r *Router) serveLookups(_ context.Context, request lookupRequest) ([]*frozen.Link, error) {
-	node := r.config.Node
-	if err := node.Ready(); err != nil {
+	if err := r.checkFitFor(request); err != nil {
 		return nil, err
-	}
-	if request.NeedsLeader && !node.IsCurrent() {
-		return nil, cluster.ErrNoQuorum
 	}
 
 	holding := r.config.Machine.Holding()
@@ -139,4 +218,16 @@ func (r *Router) serveLookups(_ context.Context, request lookupRequest) ([]*froz
 		}
 	}
 	return links, nil
+}
+
+// checkFitFor says why another shard must not take this node's word for its links, or gives nil.
+func (r *Router) checkFitFor(request lookupRequest) error {
+	node := r.config.Node
+	if node.HasJustMissedEdit() || (request.NeedsLeader && !node.IsCurrent()) {
+		return cluster.ErrNoQuorum
+	}
+	if request.IsLastResort && node.ServesAlone() {
+		return r.Ready()
+	}
+	return node.Ready()
 }

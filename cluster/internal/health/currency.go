@@ -22,6 +22,9 @@ type currency struct {
 	vouchedAt time.Time
 	// owed is how far the leader had come when it was known to wait for this node again.
 	owed uint64
+	// missed is the newest edit that has asked this node and then not waited for it, at the time missedAt.
+	missed   uint64
+	missedAt time.Time
 }
 
 // vouch takes a report that was asked for at that time, by which the leader had applied that index.
@@ -43,7 +46,31 @@ func (c *currency) lapse() {
 func (c *currency) holds(now time.Time, applied uint64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return now.Sub(c.vouchedAt) < freshFor && applied >= c.owed
+	return now.Sub(c.vouchedAt) < freshFor && applied >= max(c.owed, c.missed)
+}
+
+func (c *currency) noteMissed(index uint64, now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.missed = max(c.missed, index)
+	c.missedAt = now
+}
+
+// hasJustMissed reports whether a leader was there a moment ago, with an edit that the node lacks.
+func (c *currency) hasJustMissed(now time.Time, applied uint64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return applied < c.missed && now.Sub(c.missedAt) < limits.Silence
+}
+
+// NotePassedOver records an edit that does not wait for this node, although the node answers.
+func (s *Self) NotePassedOver(index uint64) {
+	s.currency.noteMissed(index, time.Now())
+}
+
+// HasJustMissedEdit is for a node of another shard that has not yet heard of a new leader, and so does not ask for IsCurrent.
+func (s *Self) HasJustMissedEdit() bool {
+	return s.currency.hasJustMissed(time.Now(), s.node.Machine.AppliedIndex())
 }
 
 // IsCurrent reports whether this node is in touch with its leader, and has the edits that did not wait for it.

@@ -26,3 +26,17 @@ func TestANodeIsOnlyCurrentOnceItHasWhatWasAppliedWhileItWasOutOfTouch(t *testin
 	c.vouch(at(1100), 30)
 	assert.False(t, c.holds(at(1150), 29))
 }
+
+func TestANodeThatAnEditPassedOverIsNotCurrentUntilItHasTheEdit(t *testing.T) {
+	var c currency
+	start := time.Now()
+	c.vouch(start, 5)
+	c.noteMissed(7, start)
+
+	assert.False(t, c.holds(start, 6))
+	assert.True(t, c.holds(start, 7))
+
+	assert.True(t, c.hasJustMissed(start, 6))
+	assert.False(t, c.hasJustMissed(start, 7))
+	assert.False(t, c.hasJustMissed(start.Add(time.Second), 6), "the leader may be gone since, and a lone node serves what it has")
+}

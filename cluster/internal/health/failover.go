@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -32,6 +33,8 @@ type Failover struct {
 	term uint64
 	// electionBegan is when the election under way began, as far as this node can tell. It is zero under a leader.
 	electionBegan time.Time
+	// rivals has the members that were candidates at the last step, each with when it was first seen as one.
+	rivals map[peer.ID]time.Time
 }
 
 // NewFailover takes the function that makes this node stand for election.
@@ -44,12 +47,14 @@ func (f *Failover) Step() {
 	members := f.node.Members()
 	leaderless := f.peers.Leaderless()
 	f.noteElection(leaderless)
+	reports := f.freshReports(members)
+	f.rivals = candidatesAmong(reports, f.rivals, time.Now())
 
 	self, _ := members.WithID(f.node.Self.ID)
 	if !self.Voter || !leaderless || time.Since(f.electionBegan) < electionPause {
 		return
 	}
-	if !shouldStand(self.ID, members, f.freshReports(members)) {
+	if hasNewRival(f.rivals, time.Now()) || !shouldStand(self.ID, members, reports) {
 		return
 	}
 	f.node.Logger.Info("standing for election, as a majority has no leader")
@@ -66,6 +71,28 @@ func (f *Failover) noteElection(leaderless bool) {
 		f.electionBegan = time.Now()
 	}
 	f.term = term
+}
+
+// candidatesAmong gives the nodes that stand for election, each with the time since which it has been seen to.
+func candidatesAmong(reports map[peer.ID]Report, before map[peer.ID]time.Time, now time.Time) map[peer.ID]time.Time {
+	candidates := map[peer.ID]time.Time{}
+	for id, report := range reports {
+		if report.Role == raft.Candidate {
+			candidates[id] = cmp.Or(before[id], now)
+		}
+	}
+	return candidates
+}
+
+// hasNewRival reports whether a node has only just begun to stand. Its report may come before its request for a vote, which
+// waits for its disk. To stand as well would split the vote, and two candidates have to wait for Raft's long timers.
+func hasNewRival(candidates map[peer.ID]time.Time, now time.Time) bool {
+	for _, since := range candidates {
+		if now.Sub(since) < electionPause/2 {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *Failover) freshReports(members roster.Members) map[peer.ID]Report {

@@ -2,6 +2,7 @@ package health
 
 import (
 	"testing"
+	"time"
 
 	"github.com/hashicorp/raft"
 	"github.com/stretchr/testify/assert"
@@ -42,4 +43,19 @@ func TestAtMostOneNodeStands(t *testing.T) {
 		}
 		assert.Equal(t, test.want, standing, name)
 	}
+}
+
+func TestANodeWaitsForARivalWhoHasJustBegunToStand(t *testing.T) {
+	start := time.Now()
+	later := start.Add(electionPause)
+	standing := reports{"b": {Role: raft.Candidate}, "c": {Role: raft.Follower}}
+
+	rivals := candidatesAmong(standing, nil, start)
+	assert.True(t, hasNewRival(rivals, start))
+
+	rivals = candidatesAmong(standing, rivals, later)
+	assert.False(t, hasNewRival(rivals, later), "a rival who gets no votes holds nobody up for good")
+
+	rivals = candidatesAmong(reports{"b": {Role: raft.Follower}}, rivals, later)
+	assert.Empty(t, rivals)
 }

@@ -76,6 +76,13 @@ func (s *Self) Ready() error {
 	return s.settings.AlsoReady()
 }
 
+// ServesAlone reports whether the node has links to serve, and no leader to catch up with. That holds from its start,
+// while it only turns ready once it has looked for a leader for some seconds.
+func (s *Self) ServesAlone() bool {
+	isRunning := !s.leaving.Load() && !s.pauses.justWoke(time.Now())
+	return isRunning && s.node.Store.Identity.Get().Established && s.peers.Leaderless()
+}
+
 // KeepsUp is the part of Ready that is about the node's data: it has caught up once, and does not lag far.
 func (s *Self) KeepsUp() bool {
 	return s.readiness.check() == nil

@@ -65,12 +65,17 @@ func (f *Followers) announceCommit(follower peer.Target, index uint64) {
 func (f *Followers) serveApplied(ctx context.Context, index uint64) (struct{}, error) {
 	err := f.Node.Applier.Progressed.Until(ctx, func() bool {
 		applied := f.Node.Machine.AppliedIndex()
-		if applied >= index || f.Node.Muted() {
+		if applied >= index {
+			return true
+		}
+		if f.Node.Muted() {
+			f.Self.NotePassedOver(index)
 			return true
 		}
 		isFarBehind := applied+farBehind < index && !f.Self.KeepsUp()
 		if isFarBehind {
 			f.Self.NoteMissedEdit(index)
+			f.Self.NotePassedOver(index)
 		}
 		return isFarBehind
 	})

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"syscall"
 	"time"
+
+	"github.com/skiff/skiff/internal/support/notify"
 )
 
 // These are the longest that a write may wait, with default settings.
@@ -48,6 +50,9 @@ func killAll(ctx context.Context, in *injector) error {
 	if err := in.cluster.awaitHealthy(ctx, first); err != nil {
 		return err
 	}
+	// The other shards learn of its return with their next poll, of which they make ten a second.
+	const untilPolled = 300 * time.Millisecond
+	notify.Pause(ctx, untilPolled)
 	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing).except(first, HeldLinks))
 	in.letFaultLast(ctx)
 	return in.restartAfterCrash(shardmates(first)...)
