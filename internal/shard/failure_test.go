@@ -60,19 +60,28 @@ func TestAShardThatIsDownTakesOnlyItsOwnLinksWithIt(t *testing.T) {
 
 func TestTheLastNodeOfAShardServesItsLinksThroughAnyNode(t *testing.T) {
 	t.Parallel()
-	main := testcluster.StartOneShard(t, 1)
-	two := main.AddShard("two", 3)
-	main.Rebalance(client.RebalanceRequest{})
-	n := main.Nodes[0]
-	alias := aliasIn(true, "link")
-	n.MakeLink(testcluster.AdminKey, client.NewLink{CustomAlias: alias, OriginalURL: targetOf(alias), ForwardPath: true})
-	leader := two.Settle()
+	for _, isLeaderLast := range []bool{true, false} {
+		t.Run(fmt.Sprint("the leader is last: ", isLeaderLast), func(t *testing.T) {
+			t.Parallel()
+			main := testcluster.StartOneShard(t, 1)
+			two := main.AddShard("two", 3)
+			main.Rebalance(client.RebalanceRequest{})
+			n := main.Nodes[0]
+			alias := aliasIn(true, "link")
+			n.MakeLink(testcluster.AdminKey, client.NewLink{CustomAlias: alias, OriginalURL: targetOf(alias), ForwardPath: true})
 
-	leader.Stop()
-	two.Running()[0].Stop()
-	requireRedirects(t, n, alias)
-	assert.Equal(t, targetOf(alias)+"/rest", n.Visit(alias+"/rest").Body)
-	assert.Equal(t, http.StatusServiceUnavailable, n.Visit(aliasIn(true, "absent")).Status)
+			last := two.Settle()
+			if !isLeaderLast {
+				last = two.Others(last)[0]
+			}
+			for _, other := range two.Others(last) {
+				other.Stop()
+			}
+			requireRedirects(t, n, alias)
+			assert.Equal(t, targetOf(alias)+"/rest", n.Visit(alias+"/rest").Body)
+			assert.Equal(t, http.StatusServiceUnavailable, n.Visit(aliasIn(true, "absent")).Status)
+		})
+	}
 }
 
 func TestANodeThatComesBackAloneServesItsLinksThroughAnyNode(t *testing.T) {

@@ -76,9 +76,10 @@ func (r *Router) lookUpIn(other *remote, alias string) (link.Link, bool, error) 
 			return *found, true, nil
 		}
 
-		// A follower misses a frozen leader a moment before this node's polls do, and declines until they have as well.
-		isLeaderInDoubt := errors.Is(err, errSilent) && errors.Is(err, errDeclined)
-		if !isLeaderInDoubt || time.Since(began) > pollTimeout {
+		// A node misses the frozen ones of its shard a moment before this node's polls do, and declines until they have too.
+		const untilMissed = followerPauseFactor*shortestPollPause + pollTimeout
+		mayPass := errors.Is(err, errSilent) && errors.Is(err, errDeclined)
+		if !mayPass || time.Since(began) > untilMissed {
 			return link.Link{}, false, err
 		}
 	}
@@ -135,14 +136,25 @@ func explainFailedLookup(err error) error {
 
 // lookupTerms gives a request without its aliases, as the shard's state calls for.
 func (o *remote) lookupTerms() lookupRequest {
-	terms := lookupRequest{IsLastResort: true}
+	var answering, ready, leading int
 	for _, c := range *o.contacts.Load() {
-		if answer := c.latest.Load(); answer != nil {
-			terms.NeedsLeader = terms.NeedsLeader || answer.Leading
-			terms.IsLastResort = terms.IsLastResort && !answer.Ready && !answer.Leading
+		answer := c.latest.Load()
+		if answer == nil {
+			continue
+		}
+		answering++
+		if answer.Ready {
+			ready++
+		}
+		if answer.Leading {
+			leading++
 		}
 	}
-	return terms
+	return lookupRequest{
+		// A leader that has outlived its followers goes on leading until its lease ends, and is a lone node all the same.
+		NeedsLeader:  leading > 0 && answering > 1,
+		IsLastResort: leading == 0 && ready == 0,
+	}
 }
 
 // cacheOwnerOf gives the node that caches an alias, or the next best if that one can't answer. It gives nil if none can.
