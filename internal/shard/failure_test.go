@@ -91,7 +91,7 @@ func TestANodeThatComesBackAloneServesItsLinksThroughAnyNode(t *testing.T) {
 	main.Rebalance(client.RebalanceRequest{})
 	n := main.Nodes[0]
 	alias := aliasIn(true, "link")
-	n.MakeLink(testcluster.AdminKey, client.NewLink{CustomAlias: alias, OriginalURL: targetOf(alias)})
+	n.MakeLink(testcluster.AdminKey, client.NewLink{CustomAlias: alias, OriginalURL: targetOf(alias), ForwardPath: true})
 	leader := two.Settle()
 
 	two.Stop()
@@ -102,9 +102,9 @@ func TestANodeThatComesBackAloneServesItsLinksThroughAnyNode(t *testing.T) {
 		}
 		return nil
 	})
+	assert.Equal(t, targetOf(alias)+"/rest", n.Visit(alias+"/rest").Body)
 	assert.Equal(t, http.StatusServiceUnavailable, n.Visit(aliasIn(true, "absent")).Status)
 }
-
 
 func TestARevocationIsOnlyAcknowledgedOnceEveryShardHasIt(t *testing.T) {
 	t.Parallel()

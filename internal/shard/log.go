@@ -27,8 +27,9 @@ func (r *Router) registerLogCalls() {
 
 	r.queryCall = NewCall(r, "query", node.Query)
 	r.findCall = NewCall(r, "find", func(_ context.Context, question []byte) ([]byte, error) {
-		// A replica that is catching up may hold what was changed long ago.
-		if err := node.Ready(); err != nil {
+		// A replica that is catching up may hold what was changed long ago. One that is back alone is the best that there is.
+		isBackAlone := node.ServesAlone() && r.Ready() == nil
+		if node.Ready() != nil && !isBackAlone {
 			return nil, cluster.ErrBehind
 		}
 		return r.config.Machine.Query(question)
