@@ -27,8 +27,14 @@ type access struct {
 
 var (
 	anyone = access{allow: (*gate).allowAnyone}
+	// users and admins need a key without scopes.
 	users  = access{allow: (*gate).allowUser, security: withKey, errors: keyErrors}
 	admins = access{allow: (*gate).allowAdmin, security: withKey, errors: keyErrors}
+
+	// These are for the work on links, and take a key that has that scope too.
+	readers  = forWork(account.ReadScope)
+	creators = forWork(account.CreateScope)
+	writers  = forWork(account.WriteScope)
 	// operators are admins, and holders of the cluster secret.
 	operators = access{
 		allow:    (*gate).allowOperator,
@@ -82,11 +88,33 @@ func (*gate) allowAnyone(*http.Request, string) (account.Actor, error) {
 	return account.Actor{}, nil
 }
 
-func (g *gate) allowUser(_ *http.Request, key string) (account.Actor, error) {
+func forWork(work account.Scopes) access {
+	allow := func(g *gate, _ *http.Request, key string) (account.Actor, error) {
+		actor, err := g.authenticate(key)
+		if err != nil {
+			return account.Actor{}, err
+		}
+		return actor, usecase.Caller{Actor: actor}.Check(work)
+	}
+	return access{allow: allow, security: withKey, errors: keyErrors}
+}
+
+func (g *gate) authenticate(key string) (account.Actor, error) {
 	if key == "" {
 		return account.Actor{}, usecase.ErrUnauthorized
 	}
 	return g.useCases.Authenticator.Authenticate(account.HashKey(key))
+}
+
+func (g *gate) allowUser(_ *http.Request, key string) (account.Actor, error) {
+	actor, err := g.authenticate(key)
+	if err != nil {
+		return account.Actor{}, err
+	}
+	if actor.Scopes != account.NoScopes {
+		return account.Actor{}, usecase.ErrOutOfScope
+	}
+	return actor, nil
 }
 
 func (g *gate) allowAdmin(r *http.Request, key string) (account.Actor, error) {

@@ -33,10 +33,12 @@ type demand struct {
 
 // demands has the operations that are heavy, by their ids.
 var demands = map[string]demand{
-	"link_batch": {limits: batchLimits},
-	"import":     {limits: importLimits},
-	"link_list":  {limits: usualLimits, isPage: true},
-	"export":     {limits: usualLimits, isDownload: true},
+	"link_batch":   {limits: batchLimits},
+	"import":       {limits: importLimits},
+	"link_list":    {limits: usualLimits, isPage: true},
+	"audit":        {limits: usualLimits, isPage: true},
+	"link_history": {limits: usualLimits, isPage: true},
+	"export":       {limits: usualLimits, isDownload: true},
 }
 
 func demandOf(operationID string) demand {
@@ -114,6 +116,7 @@ func (a *applicant) admit() (call, error) {
 		ctx:    a.r.Context(),
 		by:     usecase.Caller{Actor: a.actor, Host: a.rest.front.Host(a.r)},
 		origin: a.rest.front.Origin(a.r),
+		now:    a.rest.gate.useCases.Now(),
 		w:      a.w,
 		r:      a.r,
 	}, nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -68,3 +69,9 @@ func together(c *testcluster.Cluster, attempts int, attempt func(*testcluster.No
 	running.Wait()
 	return counts
 }
+
+// These are for a test that waits with testify.
+const (
+	patience  = 30 * time.Second
+	pollEvery = 20 * time.Millisecond
+)

@@ -13,7 +13,6 @@ import (
 	"github.com/skiff/skiff/internal/shortener"
 	"github.com/skiff/skiff/internal/shortener/managing"
 	"github.com/skiff/skiff/internal/support/lists"
-	"github.com/skiff/skiff/internal/web/front"
 	"github.com/skiff/skiff/internal/web/problem"
 )
 
@@ -30,7 +29,7 @@ func addBatchRoute(rest *restAPI, config Config) {
 		schemas:  rest.operations.OpenAPI().Components.Schemas,
 		logger:   config.Logger,
 	}
-	route(rest, users, huma.Operation{
+	route(rest, creators, huma.Operation{
 		Method:      http.MethodPost,
 		Path:        "links/batch",
 		OperationID: "link_batch",
@@ -77,7 +76,7 @@ func (b *batchRoute) create(c call, in *batchInput) (*body[client.BatchResults],
 	}
 	results := make([]client.BatchResult, len(outcomes))
 	for i, outcome := range outcomes {
-		results[i] = b.presentOutcome(outcome, c.origin)
+		results[i] = b.presentOutcome(c, outcome)
 	}
 	return answer(client.BatchResults{Results: results}), nil
 }
@@ -114,10 +113,10 @@ func (b *batchRoute) validate(item batchItem) error {
 	return problem.InField(http.StatusUnprocessableEntity, fields[0].Field, fields[0].Message)
 }
 
-func (b *batchRoute) presentOutcome(outcome managing.Outcome, origin front.Origin) client.BatchResult {
+func (b *batchRoute) presentOutcome(c call, outcome managing.Outcome) client.BatchResult {
 	if outcome.Err != nil {
 		explained := problem.Of(outcome.Err, b.logger)
 		return client.BatchResult{Status: explained.Status, Error: presentProblem(explained)}
 	}
-	return client.BatchResult{Status: http.StatusCreated, Link: new(presentLink(outcome.Link, origin))}
+	return client.BatchResult{Status: http.StatusCreated, Link: new(c.present(outcome.Link))}
 }

@@ -35,7 +35,9 @@ func draftOf(asked client.NewLink) managing.Draft {
 				Rules:         nilIfEmpty(asked.Rules),
 				Split:         nilIfEmpty(asked.Split),
 			},
-			Allowed: nilIfEmpty(asked.AllowedUsers),
+			Allowed:    nilIfEmpty(asked.AllowedUsers),
+			ForMembers: asked.Visibility == client.Members,
+			Team:       nilIf(asked.Team, ""),
 		},
 		Domain:   asked.Domain,
 		Alias:    asked.CustomAlias,
@@ -69,20 +71,24 @@ func fieldsOf(change client.LinkChange) (managing.Fields, error) {
 	if err != nil {
 		return managing.Fields{}, err
 	}
+	// A null must not publish a link. Only the word "public" does that.
+	visibility := change.Visibility.Or(client.Private)
+
 	// Or gives nil for a field that is left out, and its argument for a null.
 	return managing.Fields{
-		URL:       change.OriginalURL.Or(""),
-		ExpiresAt: expiry,
-		Owner:     change.Owner.Or(""),
-		Title:     change.Title.Or(""),
-		Tags:      change.Tags.Or(nil),
-		// A null must not publish a link. Only the word "public" does that.
-		Private:      isPrivate(change.Visibility.Or(client.Private)),
+		URL:          change.OriginalURL.Or(""),
+		ExpiresAt:    expiry,
+		Owner:        change.Owner.Or(""),
+		Title:        change.Title.Or(""),
+		Tags:         change.Tags.Or(nil),
+		Private:      isPrivate(visibility),
 		Allowed:      change.AllowedUsers.Or(nil),
 		Password:     change.Password.Or(""),
 		MaxVisits:    change.MaxVisits.Or(0),
 		Status:       change.RedirectStatus.Or(http.StatusFound),
 		ForwardQuery: change.ForwardQuery.Or(false),
+		ForMembers:   visibility != nil && *visibility == client.Members,
+		Team:         change.Team.Or(""),
 		RoutingFields: managing.RoutingFields{
 			StartsAt:      start,
 			Fallback:      change.FallbackURL.Or(""),
@@ -131,7 +137,7 @@ func isPrivate(visibility *client.Visibility) *bool {
 	if visibility == nil {
 		return nil
 	}
-	return new(*visibility == client.Private)
+	return new(*visibility != client.Public)
 }
 
 // nilIf gives a pointer to a value, or nil if it is the value that stands for none.

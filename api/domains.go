@@ -31,14 +31,14 @@ func addDomainRoutes(rest *restAPI, config Config) {
 		DefaultStatus: http.StatusCreated,
 		Errors:        []int{http.StatusConflict},
 	}, routes.create)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "domains",
 		OperationID: "domain_list",
 		Summary:     "List the domains",
 		Tags:        []string{domainsTag},
 	}, routes.list)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "domains/{host}",
 		OperationID: "domain_get",

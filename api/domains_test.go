@@ -136,7 +136,7 @@ func TestDomainsAreChecked(t *testing.T) {
 	all, err := user.Domains(t.Context())
 	require.NoError(t, err)
 	require.Len(t, all, 2)
-	assert.Equal(t, client.Domain{Host: client.DefaultDomain, AliasLength: 8, Dashboard: true}, all[0])
+	assert.Equal(t, client.Domain{Host: client.DefaultDomain, AliasLength: 8, Dashboard: true, Teams: []string{}}, all[0])
 }
 
 func TestABrandsVisitorsSeeOnlyTheBrand(t *testing.T) {

@@ -6,8 +6,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener"
 	"github.com/skiff/skiff/internal/shortener/accounts"
+	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/support/lists"
 )
 
@@ -57,7 +59,14 @@ func addKeyRoutes(rest *restAPI, config Config) {
 func (k keyRoutes) create(c call, in *body[*client.NewKey]) (*body[client.Key], error) {
 	var request accounts.KeyRequest
 	if in.Body != nil {
-		request = accounts.KeyRequest{UserName: in.Body.User, Name: in.Body.Name, Rate: in.Body.RatePerSecond}
+		request = accounts.KeyRequest{UserName: in.Body.User, Name: in.Body.Name, Rate: in.Body.RatePerSecond, Scopes: in.Body.Scopes.Names()}
+	}
+	if in.Body != nil && in.Body.ExpireDate != "" {
+		expiry, err := link.ParseExpiry(string(in.Body.ExpireDate))
+		if err != nil {
+			return nil, usecase.FieldError{Field: "expire_date", Err: err}
+		}
+		request.ExpiresAt = expiry
 	}
 	key, err := k.useCases.Keys.Add(c.ctx, c.by, request)
 	if err != nil {

@@ -37,7 +37,7 @@ type linkRoutes struct {
 
 func addLinkRoutes(rest *restAPI, config Config) {
 	links := &linkRoutes{useCases: config.Links, events: config.Events, logger: config.Logger}
-	route(rest, users, huma.Operation{
+	route(rest, creators, huma.Operation{
 		Method:        http.MethodPost,
 		Path:          "links",
 		OperationID:   "link_create",
@@ -46,14 +46,14 @@ func addLinkRoutes(rest *restAPI, config Config) {
 		DefaultStatus: http.StatusCreated,
 		Errors:        []int{http.StatusConflict, http.StatusRequestEntityTooLarge},
 	}, links.create)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "links",
 		OperationID: "link_list",
-		Summary:     "List and search links, the newest first",
+		Summary:     "List, filter and search links",
 		Tags:        []string{linksTag},
 	}, links.list)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "links/{alias}",
 		OperationID: "link_get",
@@ -61,7 +61,7 @@ func addLinkRoutes(rest *restAPI, config Config) {
 		Tags:        []string{linksTag},
 		Errors:      []int{http.StatusNotFound},
 	}, links.get)
-	route(rest, users, huma.Operation{
+	route(rest, writers, huma.Operation{
 		Method:      http.MethodPatch,
 		Path:        "links/{alias}",
 		OperationID: "link_edit",
@@ -69,15 +69,15 @@ func addLinkRoutes(rest *restAPI, config Config) {
 		Tags:        []string{linksTag},
 		Errors:      []int{http.StatusNotFound},
 	}, links.edit)
-	route(rest, users, huma.Operation{
+	route(rest, writers, huma.Operation{
 		Method:      http.MethodDelete,
 		Path:        "links/{alias}",
 		OperationID: "link_delete",
-		Summary:     "Remove a link and its statistics",
+		Summary:     "Put a link into the bin, or purge it",
 		Tags:        []string{linksTag},
 		Errors:      []int{http.StatusNotFound},
 	}, links.delete)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "links/{alias}/stats",
 		OperationID: "link_stats",
@@ -85,7 +85,7 @@ func addLinkRoutes(rest *restAPI, config Config) {
 		Tags:        []string{linksTag},
 		Errors:      []int{http.StatusNotFound},
 	}, links.statistics)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "links/{alias}/qr",
 		OperationID: "link_qr",
@@ -94,7 +94,7 @@ func addLinkRoutes(rest *restAPI, config Config) {
 		Errors:      []int{http.StatusNotFound},
 		Responses:   fileResponses(qr.PNGType, qr.SVGType),
 	}, links.qrCode)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "links/{alias}/destination",
 		OperationID: "link_destination",
@@ -107,8 +107,8 @@ func addLinkRoutes(rest *restAPI, config Config) {
 }
 
 // refIn gives the link that a request names, by its alias and domain or by its whole short URL.
-func (l *linkRoutes) refIn(c call, named Named) usecase.Ref {
-	if ref, isShortURL := l.useCases.Targets.FromShortURL(named.Alias, c.by.Host); isShortURL {
+func refIn(useCases *shortener.Service, c call, named Named) usecase.Ref {
+	if ref, isShortURL := useCases.Targets.FromShortURL(named.Alias, c.by.Host); isShortURL {
 		return ref
 	}
 	return usecase.Ref{Domain: named.Domain, Alias: named.Alias}
@@ -130,33 +130,31 @@ func (l *linkRoutes) create(c call, in *createLinkInput) (*body[client.Link], er
 		return nil, explained
 	}
 	l.events.ResponseSent(requestID, http.MethodPost, made.Alias)
-	return answer(presentLink(made, c.origin)), nil
+	return answer(c.present(made)), nil
 }
 
 type listLinksInput struct {
-	Text   string `query:"q" doc:"Words to find in the alias, the target, the title or the tags, in any order and letter case. Or a short URL."`
-	Tag    string `query:"tag"`
-	Domain string `query:"domain" doc:"A host, or default. If that domain shares its links, the list also has other users'."`
+	client.LinkFilter
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"50 unless given."`
 	Cursor string `query:"cursor" doc:"The next of the page before."`
 }
 
 func (l *linkRoutes) list(c call, in *listLinksInput) (*body[client.LinkPage], error) {
-	query := managing.Query{Text: in.Text, Tag: in.Tag, Domain: in.Domain, Limit: in.Limit, Cursor: in.Cursor}
+	query := managing.Query{Selection: usecase.SelectionOf(in.LinkFilter), Limit: in.Limit, Cursor: in.Cursor}
 	found, err := l.useCases.Reader.List(c.ctx, c.by, query)
 	if err != nil {
 		return nil, err
 	}
-	links := lists.Convert(found.Links, func(detail usecase.Detail) client.Link { return presentLink(detail, c.origin) })
+	links := lists.Convert(found.Links, func(detail usecase.Detail) client.Link { return c.present(detail) })
 	return answer(client.LinkPage{Links: links, Next: client.Cursor(found.Next)}), nil
 }
 
 func (l *linkRoutes) get(c call, in *Named) (*body[client.Link], error) {
-	found, err := l.useCases.Reader.Get(c.by, l.refIn(c, *in))
+	found, err := l.useCases.Reader.Get(c.by, refIn(l.useCases, c, *in))
 	if err != nil {
 		return nil, err
 	}
-	return answer(presentLink(found, c.origin)), nil
+	return answer(c.present(found)), nil
 }
 
 type editLinkInput struct {
@@ -169,26 +167,31 @@ func (l *linkRoutes) edit(c call, in *editLinkInput) (*body[client.Link], error)
 	if err != nil {
 		return nil, err
 	}
-	edited, err := l.useCases.Editor.Edit(c.ctx, c.by, l.refIn(c, in.Named), fields)
+	edited, err := l.useCases.Editor.Edit(c.ctx, c.by, refIn(l.useCases, c, in.Named), fields)
 	if err != nil {
 		return nil, err
 	}
-	return answer(presentLink(edited, c.origin)), nil
+	return answer(c.present(edited)), nil
 }
 
-func (l *linkRoutes) delete(c call, in *Named) (*body[client.Message], error) {
-	refusals, err := l.useCases.Editor.Delete(c.ctx, c.by, l.refIn(c, *in))
-	if err != nil {
-		return nil, err
+type deleteLinkInput struct {
+	Named
+	Purge bool `query:"purge" doc:"Removes the link for good, whether or not it is in the bin."`
+}
+
+func (l *linkRoutes) delete(c call, in *deleteLinkInput) (*body[client.Message], error) {
+	remove := l.useCases.Editor.Delete
+	if in.Purge {
+		remove = l.useCases.Editor.Purge
 	}
-	if refusal := refusals[0]; refusal != nil {
-		return nil, refusal
+	if err := remove(c.ctx, c.by, refIn(l.useCases, c, in.Named)); err != nil {
+		return nil, err
 	}
 	return answer(client.Message{Message: "URL Removed"}), nil
 }
 
 func (l *linkRoutes) statistics(c call, in *Named) (*body[client.Stats], error) {
-	found, err := l.useCases.Reader.Statistics(c.by, l.refIn(c, *in))
+	found, err := l.useCases.Reader.Statistics(c.by, refIn(l.useCases, c, *in))
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +204,7 @@ type destinationInput struct {
 }
 
 func (l *linkRoutes) destination(c call, in *destinationInput) (*body[client.Destination], error) {
-	found, err := l.useCases.Reader.Destination(c.by, l.refIn(c, in.Named), in.Visitor)
+	found, err := l.useCases.Reader.Destination(c.by, refIn(l.useCases, c, in.Named), in.Visitor)
 	if err != nil {
 		return nil, err
 	}
@@ -214,7 +217,7 @@ type qrCodeInput struct {
 }
 
 func (l *linkRoutes) qrCode(c call, in *qrCodeInput) (*file, error) {
-	found, err := l.useCases.Reader.Get(c.by, l.refIn(c, in.Named))
+	found, err := l.useCases.Reader.Get(c.by, refIn(l.useCases, c, in.Named))
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,8 @@ func TestLinkKeepsItsFieldsAndAnEditChangesOnlyWhatItNames(t *testing.T) {
 		ForwardQuery:   true,
 		Rules:          []client.Rule{},
 		Split:          []client.Share{},
+		State:          client.Live,
+		FormerAliases:  []string{},
 	}
 	assert.Equal(t, want, made)
 	assert.WithinDuration(t, time.Now(), made.CreationDate, time.Minute)
@@ -84,6 +86,8 @@ func TestLinkKeepsItsFieldsAndAnEditChangesOnlyWhatItNames(t *testing.T) {
 		RedirectStatus: 302,
 		Rules:          []client.Rule{},
 		Split:          []client.Share{},
+		State:          client.Live,
+		FormerAliases:  []string{},
 	}, read)
 	assert.Equal(t, redirected, n.Visit("caf%C3%A9"))
 

@@ -28,6 +28,8 @@ const (
 	linksTag   = "Links"
 	domainsTag = "Domains"
 	usersTag   = "Users"
+	teamsTag   = "Teams"
+	changesTag = "Changes"
 	keysTag    = "Keys"
 	clusterTag = "Cluster"
 )
@@ -35,9 +37,12 @@ const (
 // humaConfig has the frame of the OpenAPI document, and the way in which bodies are read.
 func humaConfig() huma.Config {
 	document := &huma.OpenAPI{
-		OpenAPI:    "3.1.0",
-		Info:       &huma.Info{Title: "Skiff", Version: version.String(), Description: restDescription},
-		Tags:       []*huma.Tag{{Name: linksTag}, {Name: domainsTag}, {Name: usersTag}, {Name: keysTag}, {Name: clusterTag}},
+		OpenAPI: "3.1.0",
+		Info:    &huma.Info{Title: "Skiff", Version: version.String(), Description: restDescription},
+		Tags: []*huma.Tag{
+			{Name: linksTag}, {Name: changesTag}, {Name: domainsTag}, {Name: usersTag}, {Name: teamsTag}, {Name: keysTag},
+			{Name: clusterTag},
+		},
 		Components: &huma.Components{Schemas: newSchemas(), SecuritySchemes: maps.Clone(securitySchemes)},
 	}
 	strictJSON := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalStrictly}
@@ -51,6 +56,7 @@ func humaConfig() huma.Config {
 func newSchemas() huma.Registry {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[restError](), reflect.TypeFor[client.Problem]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[client.Scopes](), reflect.TypeFor[scopeList]())
 	registerOptional[string](schemas)
 	registerOptional[[]string](schemas)
 	registerOptional[bool](schemas)
@@ -62,6 +68,27 @@ func newSchemas() huma.Registry {
 	registerOptional[[]client.Rule](schemas)
 	registerOptional[[]client.Share](schemas)
 	return schemas
+}
+
+// scopeList is client.Scopes as it is in JSON.
+type scopeList []string
+
+// Schema has huma name the scopes, and refuse any other.
+func (scopeList) Schema(huma.Registry) *huma.Schema {
+	scope := &huma.Schema{Type: huma.TypeString, Enum: []any{"read", "create", "write"}}
+	scope.PrecomputeMessages()
+	return &huma.Schema{Type: huma.TypeArray, Nullable: true, Items: scope}
+}
+
+// allowNull documents that some objects within a type may be null, for which huma has no tag.
+func allowNull[T any](rest *restAPI, fields ...string) {
+	const mayBeReference = false
+	schema := rest.operations.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), mayBeReference, "")
+	for _, name := range fields {
+		object := schema.Properties[name]
+		choices := []*huma.Schema{{Ref: object.Ref}, {Type: "null"}}
+		schema.Properties[name] = &huma.Schema{Description: object.Description, OneOf: choices}
+	}
 }
 
 // registerOptional has a client.Optional documented and validated as its value.

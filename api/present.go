@@ -18,7 +18,12 @@ import (
 
 // This file turns what the use cases give into what clients get.
 
-func presentLink(detail usecase.Detail, origin front.Origin) client.Link {
+// present shows a link in the answer to the call.
+func (c call) present(detail usecase.Detail) client.Link {
+	return presentLink(detail, c.origin, c.now)
+}
+
+func presentLink(detail usecase.Detail, origin front.Origin, now link.Time) client.Link {
 	rules := detail.RulesOrDefault()
 	shown := client.Link{
 		Alias:          detail.Alias,
@@ -30,7 +35,7 @@ func presentLink(detail usecase.Detail, origin front.Origin) client.Link {
 		ExpireDate:     presentTime(detail.ExpiresAt, link.Never),
 		Title:          detail.Title,
 		Tags:           presentList(detail.Tags),
-		Visibility:     client.Public,
+		Visibility:     usecase.VisibilityOf(detail.Link),
 		AllowedUsers:   presentList(detail.AllowedNames),
 		HasPassword:    rules.Password != "",
 		RedirectStatus: rules.RedirectStatus(),
@@ -44,9 +49,11 @@ func presentLink(detail usecase.Detail, origin front.Origin) client.Link {
 		OverrideQuery:  rules.OverrideQuery,
 		Rules:          presentList(routing.ShowRules(rules.Routes)),
 		Split:          presentList(routing.ShowSplit(rules.Split)),
-	}
-	if rules.Private {
-		shown.Visibility = client.Private
+		Team:           nilIf(detail.TeamName, ""),
+		State:          client.State(detail.StateAt(now)),
+		FormerAliases:  presentList(detail.FormerAliases()),
+		DeletionDate:   presentTime(detail.DeletedAt, 0),
+		TargetsHidden:  detail.HidesTargets,
 	}
 	if rules.MaxVisits > 0 {
 		shown.MaxVisits = new(rules.MaxVisits)
@@ -70,6 +77,8 @@ func presentDomain(d domains.Domain) client.Domain {
 		AliasLength:      d.RandomAliasLength(),
 		SharedLinks:      d.SharedLinks,
 		Dashboard:        d.HasDashboard(),
+		HoldDeleted:      d.HoldDeleted,
+		Teams:            presentList(d.TeamNames),
 		Links:            d.Links,
 		CreationDate:     presentTime(d.CreatedAt, 0),
 	}
@@ -106,10 +115,12 @@ func presentUser(user account.User, now link.Time) client.User {
 		QuotaUsed:    user.MadeToday(now),
 		CreationDate: user.CreatedAt.UTC(),
 		LastLogin:    presentTime(user.LastLogin, 0),
+		Disabled:     user.Disabled,
 	}
 }
 
 func presentKey(key accounts.Key) client.Key {
+	scopes, _ := client.ParseScopes(key.Scopes.Names()) // Both know the same names.
 	return client.Key{
 		ID:            key.Hash.ID().String(),
 		Key:           key.Secret,
@@ -117,6 +128,8 @@ func presentKey(key accounts.Key) client.Key {
 		Name:          key.Name,
 		RatePerSecond: nilIf(key.Rate, 0),
 		CreationDate:  key.CreatedAt.UTC(),
+		Scopes:        scopes,
+		ExpireDate:    presentTime(key.ExpiresAt, 0),
 	}
 }
 

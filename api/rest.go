@@ -51,9 +51,12 @@ func newRESTAPI(config Config, limits *intake.Intake, timer requestTimer) *restA
 
 	addLinkRoutes(rest, config)
 	addBatchRoute(rest, config)
+	addHistoryRoutes(rest, config)
+	addBulkRoutes(rest, config)
 	addTransferRoutes(rest, config)
 	addDomainRoutes(rest, config)
 	addUserRoutes(rest, config)
+	addTeamRoutes(rest, config)
 	addKeyRoutes(rest, config)
 	addClusterRoutes(rest, config)
 	addBackupRoute(rest, config)

@@ -8,120 +8,177 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/lab/testcluster"
+	"github.com/skiff/skiff/internal/web/dashboard"
 )
 
-var roles = [...]string{"nobody", "revoked", "other", "owner", "editor", "admin"}
+var placeholder = regexp.MustCompile(`\{\w+\}`)
 
-// right is a request, and the status that each of the roles gets for it.
-type right struct {
-	request, body string
-	want          [len(roles)]int
-}
-
-// In each row, {alias} is a new private link of the owner, {id} a new key of the owner, {name} the owner, and {new} a
-// name that is free.
-var rights = []right{
-	{"POST links", `{"original_url": "https://example.com/"}`, [...]int{401, 401, 201, 201, 201, 201}},
-	{
-		"POST links", `{"original_url": "https://example.com/", "owner": "{name}"}`,
-		[...]int{401, 401, 403, 201, 403, 201},
-	},
-	{
-		"POST links/batch", `{"links": [{"original_url": "https://example.com/"}]}`,
-		[...]int{401, 401, 200, 200, 200, 200},
-	},
-	{"GET links", ``, [...]int{401, 401, 200, 200, 200, 200}},
-	{"GET links/{alias}", ``, [...]int{401, 401, 403, 200, 200, 200}},
-	{"PATCH links/{alias}", `{"title": "new"}`, [...]int{401, 401, 403, 200, 200, 200}},
-	{"PATCH links/{alias}", `{"owner": "other"}`, [...]int{401, 401, 403, 403, 403, 200}},
-	{"DELETE links/{alias}", ``, [...]int{401, 401, 403, 200, 200, 200}},
-	{"GET links/{alias}/stats", ``, [...]int{401, 401, 403, 200, 200, 200}},
-	{"GET links/{alias}/qr", ``, [...]int{401, 401, 403, 200, 200, 200}},
-	{"GET links/{alias}/destination", ``, [...]int{401, 401, 403, 200, 200, 200}},
-	{"GET ../../{alias}", ``, [...]int{401, 401, 401, 302, 401, 302}},
-	{"GET links/GCzO2z", ``, [...]int{401, 401, 403, 403, 200, 200}},
-
-	{"POST domains", `{"host": "brand.example"}`, [...]int{401, 401, 403, 403, 403, 201}},
-	{"GET domains", ``, [...]int{401, 401, 200, 200, 200, 200}},
-	{"GET domains/{host}", ``, [...]int{401, 401, 200, 200, 200, 200}},
-	{"PATCH domains/{host}", `{"fall_back": true}`, [...]int{401, 401, 403, 403, 403, 200}},
-	{"DELETE domains/{host}", ``, [...]int{401, 401, 403, 403, 403, 200}},
-
-	{"POST users", `{"name": "{new}"}`, [...]int{401, 401, 403, 403, 403, 201}},
-	{"GET users", ``, [...]int{401, 401, 403, 403, 403, 200}},
-	{"GET users/{name}", ``, [...]int{401, 401, 403, 200, 403, 200}},
-	{"GET users/absent", ``, [...]int{401, 401, 403, 403, 403, 404}},
-	{"PATCH users/{name}", `{"email": "a@example.com"}`, [...]int{401, 401, 403, 200, 403, 200}},
-	{"PATCH users/{name}", `{"quota_per_day": 999}`, [...]int{401, 401, 403, 403, 403, 200}},
-	{"POST keys", ``, [...]int{401, 401, 201, 201, 201, 201}},
-	{"POST keys", `{"user": "{name}"}`, [...]int{401, 401, 403, 201, 403, 201}},
-	{"POST keys", `{"rate_per_second": 5}`, [...]int{401, 401, 403, 403, 403, 201}},
-	{"GET keys", ``, [...]int{401, 401, 200, 200, 200, 200}},
-	{"GET keys?user={name}", ``, [...]int{401, 401, 403, 200, 403, 200}},
-	{"DELETE keys/{id}", ``, [...]int{401, 401, 403, 200, 403, 200}},
-	{"POST keys/recover", ``, [...]int{401, 401, 401, 401, 401, 401}},
-
-	{"GET cluster", ``, [...]int{401, 401, 403, 403, 403, 200}},
-	{"POST cluster/bootstrap", ``, [...]int{401, 401, 403, 403, 403, 409}},
-	{"POST cluster/join", `{"peer": "{peer}"}`, [...]int{401, 401, 403, 403, 403, 409}},
-	{"POST cluster/remove", `{"id": "absent"}`, [...]int{401, 401, 403, 403, 403, 409}},
-	{"POST cluster/transfer", `{"id": "absent"}`, [...]int{401, 401, 403, 403, 403, 409}},
-	{"POST cluster/rebalance", ``, [...]int{401, 401, 403, 403, 403, 200}},
-	{"POST cluster/verify", ``, [...]int{401, 401, 403, 403, 403, 200}},
-	{"GET backup", ``, [...]int{401, 401, 403, 403, 403, 200}},
-	{"POST import", `{"links": [{"original_url": "https://example.com/"}]}`, [...]int{401, 401, 200, 200, 200, 200}},
-	{"POST import", `{"links": [], "owner": "{name}"}`, [...]int{401, 401, 403, 200, 403, 200}},
-	{"POST import", `{"links": [], "source": "dataset"}`, [...]int{401, 401, 403, 403, 403, 200}},
-	{"GET export", ``, [...]int{401, 401, 200, 200, 200, 200}},
-	{"GET export?owner={name}", ``, [...]int{401, 401, 403, 200, 200, 200}},
-	{"GET openapi.json", ``, [...]int{200, 200, 200, 200, 200, 200}},
-
-	{"PATCH users/{name}", `{"role": "editor"}`, [...]int{401, 401, 403, 403, 403, 200}},
-	{"DELETE users/{name}", ``, [...]int{401, 401, 403, 403, 403, 200}},
-}
-
-func TestEveryRouteForEveryRole(t *testing.T) {
+func TestEveryRouteAndPageForEveryRoleTeamAndScope(t *testing.T) {
 	c := testcluster.Start(t, 3)
-	maker := c.Nodes[0]
+	office := newOffice(t, c.Nodes[0])
 	asked := c.Nodes[1]
-	maker.Shorten("https://example.com/")
-	owner := maker.AddUser(client.NewUser{Name: "owner"})
-	revoked, err := maker.Client().CreateKey(t.Context(), client.NewKey{})
-	require.NoError(t, err)
-	require.NoError(t, asked.As(revoked.Key).DeleteKey(t.Context(), revoked.ID))
-	other := maker.AddUser(client.NewUser{Name: "other"})
-	editor := maker.AddUser(client.NewUser{Name: "editor", Role: client.RoleEditor})
-	keys := [len(roles)]string{"", revoked.Key, other, owner, editor, admin}
 
-	for row, right := range rights {
-		for i, role := range roles {
-			fill := []string{"{name}", "owner", "{new}", fmt.Sprint(role, row), "{peer}", maker.Settings.PeerListen}
-			fill = append(fill, "{host}", "brand.example")
-			if strings.Contains(right.request, "{alias}") {
-				private := maker.MakeLink(owner, client.NewLink{Visibility: client.Private})
-				fill = append(fill, "{alias}", private.Alias)
+	for _, row := range rights {
+		// What the placeholders stand for is only made anew once a request may have changed it.
+		things := map[string]string{}
+		for _, who := range everybody {
+			request := office.fill(row.request, things)
+			body := office.fill(row.body, things)
+			reply := office.send(asked, who, request, body)
+			assert.Equal(t, row.statusFor(who), reply.Status, "%s %s as %s: %.200s", row.request, row.body, who, reply.Body)
+			if reply.Status < http.StatusBadRequest && !strings.HasPrefix(request, "GET") {
+				clear(things)
 			}
-			if strings.Contains(right.request, "{id}") {
-				key, err := maker.As(owner).CreateKey(t.Context(), client.NewKey{})
-				require.NoError(t, err)
-				fill = append(fill, "{id}", key.ID)
-			}
-			filled := strings.NewReplacer(fill...).Replace
-			var reply testcluster.Reply
-			if alias, isVisit := strings.CutPrefix(filled(right.request), "GET ../../"); isVisit {
-				reply = asked.Visit(alias, "X-Api-Key", keys[i])
-			} else {
-				reply, _ = call(t, asked, keys[i], filled(right.request), filled(right.body))
-			}
-			assert.Equal(t, right.want[i], reply.Status,
-				"%s %s as %s: %.200s", right.request, right.body, role, reply.Body)
 		}
+	}
+}
+
+// office has a key of each caller, and a sign-in of those who can make one.
+type office struct {
+	t       *testing.T
+	node    *testcluster.Node
+	keys    map[caller]string
+	cookies map[caller]string
+	// lastNumber makes names unique.
+	lastNumber int
+}
+
+func newOffice(t *testing.T, n *testcluster.Node) *office {
+	o := &office{t: t, node: n, keys: map[caller]string{theAdmin: admin}, cookies: map[caller]string{}}
+	api := n.Client()
+	n.Shorten("https://example.com/")
+
+	for _, who := range []caller{disabled, other, teammate, owner} {
+		o.keys[who] = n.AddUser(client.NewUser{Name: string(who)})
+	}
+	o.keys[viewer] = n.AddUser(client.NewUser{Name: string(viewer), Role: client.RoleViewer})
+	o.keys[editor] = n.AddUser(client.NewUser{Name: string(editor), Role: client.RoleEditor})
+	// The viewer is a member to show that a team does not lift a role.
+	_, err := api.CreateTeam(t.Context(), client.NewTeam{Name: "crew", Members: []string{"owner", "teammate", "viewer"}})
+	require.NoError(t, err)
+
+	o.keys[readKey] = o.makeKey(client.NewKey{Scopes: client.Scopes{Read: true}}).Key
+	o.keys[createKey] = o.makeKey(client.NewKey{Scopes: client.Scopes{Create: true}}).Key
+	o.keys[writeKey] = o.makeKey(client.NewKey{Scopes: client.Scopes{Write: true}}).Key
+	toRevoke := o.makeKey(client.NewKey{})
+	o.keys[revoked] = toRevoke.Key
+	o.keys[ended] = o.makeKey(client.NewKey{ExpireDate: client.At(time.Now().Add(2 * time.Second))}).Key
+
+	for who, key := range o.keys {
+		_, header := askPage(t, n, http.MethodPost, "/-/sign-in", "key="+key, "")
+		o.cookies[who], _, _ = strings.Cut(header.Get("Set-Cookie"), ";")
+	}
+
+	require.NoError(t, api.DeleteKey(t.Context(), toRevoke.ID))
+	_, err = api.EditUser(t.Context(), string(disabled), client.UserChange{Disabled: client.Set(true)})
+	require.NoError(t, err)
+	testcluster.Eventually(t, func() error {
+		if _, err := n.As(o.keys[ended]).Links(t.Context(), client.LinkQuery{}); statusOf(err) != http.StatusUnauthorized {
+			return fmt.Errorf("the key has not ended: %w", err)
+		}
+		return nil
+	})
+	return o
+}
+
+func (o *office) makeKey(key client.NewKey) client.Key {
+	made, err := o.node.Client().CreateKey(o.t.Context(), key)
+	require.NoError(o.t, err)
+	return made
+}
+
+// fill replaces the placeholders of a text by the things that they stand for, and makes those that are missing.
+func (o *office) fill(text string, things map[string]string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+		if things[name] == "" {
+			things[name] = o.makeThing(name)
+		}
+		return things[name]
+	})
+}
+
+func (o *office) makeThing(name string) string {
+	ctx := o.t.Context()
+	api := o.node.Client()
+	asOwner := o.node.As(o.keys[owner])
+	o.lastNumber++
+	free := fmt.Sprint("free", o.lastNumber)
+	teamLink := client.NewLink{CustomAlias: free, Visibility: client.Private, Team: "crew", Tags: []string{free}}
+
+	var err error
+	switch name {
+	case "{new}":
+	case "{alias}", "{tag}":
+		o.node.MakeLink(o.keys[owner], teamLink)
+	case "{members}":
+		o.node.MakeLink(o.keys[owner], client.NewLink{CustomAlias: free, Visibility: client.Members})
+	case "{deleted}":
+		o.node.MakeLink(o.keys[owner], teamLink)
+		err = asOwner.DeleteLink(ctx, free)
+	case "{bulk}":
+		o.node.MakeLink(o.keys[owner], teamLink)
+		result, err := asOwner.ChangeLinks(ctx, client.Bulk{Aliases: []string{free}, Delete: true})
+		require.NoError(o.t, err)
+		return result.ID
+	case "{key}":
+		return o.makeKey(client.NewKey{User: string(owner)}).ID
+	case "{user}":
+		_, err = api.CreateUser(ctx, client.NewUser{Name: free})
+	case "{team}":
+		_, err = api.CreateTeam(ctx, client.NewTeam{Name: free, Members: []string{"owner", "teammate"}})
+	case "{host}":
+		kept := client.DomainChange{Teams: client.Set([]string{"crew"})}
+		_, err = api.CreateDomain(ctx, client.NewDomain{Host: free, DomainChange: kept})
+	case "{peer}":
+		return o.node.Settings.PeerListen
+	default:
+		require.Fail(o.t, "unknown placeholder", name)
+	}
+	require.NoError(o.t, err)
+	return free
+}
+
+func (o *office) send(n *testcluster.Node, who caller, request, body string) testcluster.Reply {
+	method, path, _ := strings.Cut(request, " ")
+	if method == "VISIT" {
+		return n.Visit(path, "X-Api-Key", o.keys[who])
+	}
+	if !isPage(request) {
+		reply, _ := call(o.t, n, o.keys[who], request, body)
+		return reply
+	}
+
+	reply, header := askPage(o.t, n, method, path, body, o.cookies[who])
+	// This refusal would otherwise have the status of a form that has succeeded.
+	if strings.HasPrefix(header.Get("Location"), "/-/sign-in") {
+		reply.Status = http.StatusUnauthorized
+	}
+	return reply
+}
+
+func askPage(t *testing.T, n *testcluster.Node, method, path, form, cookie string) (testcluster.Reply, http.Header) {
+	headers := []string{"Content-Type", "application/x-www-form-urlencoded", "Cookie", cookie}
+	return testcluster.Send(t, method, n.Web(path[1:]), strings.NewReader(form), headers...)
+}
+
+// assertInTable takes a route such as "GET links/{alias}".
+func assertInTable(t *testing.T, route string) {
+	method, path, _ := strings.Cut(route, " ")
+	pattern := regexp.MustCompile("^" + method + " " + placeholder.ReplaceAllString(path, "[^/]+") + `(\?|$)`)
+	assert.True(t, slices.ContainsFunc(rights, func(row right) bool { return pattern.MatchString(row.request) }), route)
+}
+
+func TestTheTableHasEveryPageThatNeedsASignIn(t *testing.T) {
+	require.NotEmpty(t, dashboard.GuardedRoutes())
+	for _, route := range dashboard.GuardedRoutes() {
+		assertInTable(t, strings.TrimSuffix(route, "{$}"))
 	}
 }
 
@@ -136,7 +193,7 @@ func TestOpenAPIDocumentHasTheRoutesOfTheTable(t *testing.T) {
 	for path, methods := range document.Paths {
 		for method := range methods {
 			request := strings.ToUpper(method) + " " + strings.TrimPrefix(path, "/api/v1/")
-			assert.True(t, slices.ContainsFunc(rights, func(r right) bool { return r.request == request }), request)
+			assertInTable(t, request)
 		}
 	}
 	for _, reference := range regexp.MustCompile(`#/components/schemas/(\w+)`).FindAllStringSubmatch(reply.Body, -1) {

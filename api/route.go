@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
+	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/web/front"
 )
@@ -26,8 +27,10 @@ type call struct {
 	by  usecase.Caller
 	// origin is what the short URLs in its answer start with.
 	origin front.Origin
-	w      http.ResponseWriter
-	r      *http.Request
+	// now is the cluster's time.
+	now link.Time
+	w   http.ResponseWriter
+	r   *http.Request
 }
 
 // callKey carries a call through huma, in the request's context.
@@ -101,4 +104,10 @@ func (rest *restAPI) admission(operationID string, who access) func(huma.Context
 		measured := rest.timer.measure(operationID, admitAndServe)
 		measured(w, r)
 	}
+}
+
+// strict makes an operation refuse a query parameter that it does not know. The routes of the first release ignore those.
+func strict(op huma.Operation) huma.Operation {
+	op.RejectUnknownQueryParameters = true
+	return op
 }

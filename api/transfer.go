@@ -7,6 +7,7 @@ import (
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/shortener"
+	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/transfer/exporter"
 )
 
@@ -17,7 +18,7 @@ type transferRoutes struct {
 
 func addTransferRoutes(rest *restAPI, config Config) {
 	transfers := transferRoutes{useCases: config.Links}
-	route(rest, users, huma.Operation{
+	route(rest, creators, huma.Operation{
 		Method:      http.MethodPost,
 		Path:        "import",
 		OperationID: "import",
@@ -27,7 +28,7 @@ func addTransferRoutes(rest *restAPI, config Config) {
 		// Validating would read each of a large import's millions of rows twice.
 		SkipValidateBody: true,
 	}, transfers.importLinks)
-	route(rest, users, huma.Operation{
+	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "export",
 		OperationID: "export",
@@ -48,11 +49,11 @@ func (t transferRoutes) importLinks(c call, in *body[client.ImportRequest]) (*bo
 
 type exportInput struct {
 	Format client.ExportFormat `query:"format" enum:"csv,jsonl" default:"csv"`
-	Owner  string              `query:"owner" doc:"Only this user's."`
+	client.LinkFilter
 }
 
 func (t transferRoutes) exportLinks(c call, in *exportInput) (*huma.StreamResponse, error) {
-	links, err := t.useCases.Exporter.Export(c.ctx, c.by, in.Owner)
+	links, err := t.useCases.Exporter.Export(c.ctx, c.by, usecase.SelectionOf(in.LinkFilter))
 	if err != nil {
 		return nil, err
 	}

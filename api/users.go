@@ -60,10 +60,20 @@ func addUserRoutes(rest *restAPI, config Config) {
 		Method:      http.MethodDelete,
 		Path:        "users/{name}",
 		OperationID: "user_delete",
-		Summary:     "Remove an account and take over its links, as an admin",
+		Summary:     "Remove an account and pass its links on, as an admin",
 		Tags:        []string{usersTag},
 		Errors:      []int{http.StatusNotFound, http.StatusConflict},
 	}, routes.delete)
+
+	route(rest, admins, strict(huma.Operation{
+		Method:        http.MethodPost,
+		Path:          "users/{name}/invitation",
+		OperationID:   "user_invite",
+		Summary:       "Make a link with which a user chooses their password, as an admin",
+		Tags:          []string{usersTag},
+		DefaultStatus: http.StatusCreated,
+		Errors:        []int{http.StatusNotFound, http.StatusConflict},
+	}), routes.invite)
 }
 
 func (u userRoutes) create(c call, in *body[client.NewUser]) (*body[client.User], error) {
@@ -113,6 +123,7 @@ func (u userRoutes) edit(c call, in *editUserInput) (*body[client.User], error) 
 		Password: in.Body.Password.Or(""),
 		Role:     (*account.Role)(in.Body.Role.Or("")),
 		Quota:    in.Body.QuotaPerDay.Or(account.Unlimited),
+		Disabled: in.Body.Disabled.Or(false),
 	}
 	user, err := u.useCases.Users.Edit(c.ctx, c.by, in.Name, fields)
 	if err != nil {
@@ -121,8 +132,25 @@ func (u userRoutes) edit(c call, in *editUserInput) (*body[client.User], error) 
 	return answer(u.present(user)), nil
 }
 
-func (u userRoutes) delete(c call, in *Account) (*body[client.Message], error) {
-	if err := u.useCases.Users.Remove(c.ctx, c.by, in.Name); err != nil {
+func (u userRoutes) invite(c call, in *Account) (*body[client.Invitation], error) {
+	invitation, err := u.useCases.Users.Invite(c.ctx, c.by, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	return answer(client.Invitation{
+		User:       invitation.UserName,
+		URL:        string(c.origin) + invitation.Path(),
+		ExpireDate: invitation.Until.UTC(),
+	}), nil
+}
+
+type deleteUserInput struct {
+	Account
+	Heir string `query:"heir" doc:"Who gets the links. The caller unless given."`
+}
+
+func (u userRoutes) delete(c call, in *deleteUserInput) (*body[client.Message], error) {
+	if err := u.useCases.Users.Remove(c.ctx, c.by, in.Name, in.Heir); err != nil {
 		return nil, err
 	}
 	return answer(client.Message{Message: "User Removed"}), nil

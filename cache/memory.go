@@ -87,6 +87,12 @@ func weigh(l link.Link) int {
 	weight := len(l.Alias) + len(l.URL) + entryOverhead
 	if rules := l.Rules; rules != nil {
 		weight += rulesOverhead + len(rules.Password) + userIDBytes*len(rules.Allowed) + rules.Size()
+		for _, alias := range rules.LaterAliases {
+			weight += len(alias)
+		}
+		if rules.Pointer != nil {
+			weight += rulesOverhead + len(rules.Pointer.To)
+		}
 	}
 	if l.Domain != link.DefaultDomain {
 		// The key is then a text of its own.

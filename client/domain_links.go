@@ -21,12 +21,7 @@ func (c *Client) On(host string) DomainLinks {
 
 // path returns the API's path for a link, followed by a suffix and by the parameters that are not empty.
 func (d DomainLinks) path(alias, suffix string, parameters url.Values) string {
-	query := url.Values{}
-	for name := range parameters {
-		if value := parameters.Get(name); value != "" {
-			query.Set(name, value)
-		}
-	}
+	query := withoutEmpty(parameters)
 	if d.host != "" {
 		query.Set("domain", d.host)
 	}
@@ -49,7 +44,7 @@ func (d DomainLinks) EditLink(ctx context.Context, alias string, change LinkChan
 	return call[LinkChange, Link](ctx, d.client, r, &change)
 }
 
-// DeleteLink removes a link with its statistics.
+// DeleteLink puts a link into the bin, from which RestoreLink brings it back.
 func (d DomainLinks) DeleteLink(ctx context.Context, alias string) error {
 	return d.client.remove(ctx, d.path(alias, "", nil))
 }

@@ -18,14 +18,16 @@ type NewDomain struct {
 
 // DomainChange is an edit. What is absent stays as it is.
 type DomainChange struct {
-	RootRedirect     Optional[string] `json:"root_redirect,omitzero" nullable:"true" doc:"Where / leads. Null: nowhere."`
-	NotFoundRedirect Optional[string] `json:"not_found_redirect,omitzero" nullable:"true" doc:"Where an alias leads that no link has. {path} stands for it. Null: a 404."`
-	ExpiredRedirect  Optional[string] `json:"expired_redirect,omitzero" nullable:"true" doc:"Where a link leads that is not live and has no fallback_url. Null: a 404."`
-	LooseAliases     Optional[bool]   `json:"loose_aliases,omitzero" doc:"Letter case and hyphens don't count in the aliases that are made from now on."`
-	FallBack         Optional[bool]   `json:"fall_back,omitzero" doc:"An alias that this domain lacks is looked up on the default one."`
-	AliasLength      Optional[int]    `json:"alias_length,omitzero" nullable:"true" minimum:"4" maximum:"32" doc:"Of random aliases. Null: 8."`
-	SharedLinks      Optional[bool]   `json:"shared_links,omitzero" doc:"Every user sees the others' links here, but for the protected ones."`
-	Dashboard        Optional[bool]   `json:"dashboard,omitzero" doc:"People can sign in on this host. A new domain has it if its host has no dot, or is the one that the request names."`
+	RootRedirect     Optional[string]   `json:"root_redirect,omitzero" nullable:"true" doc:"Where / leads. Null: nowhere."`
+	NotFoundRedirect Optional[string]   `json:"not_found_redirect,omitzero" nullable:"true" doc:"Where an alias leads that no link has. {path} stands for it. Null: a 404."`
+	ExpiredRedirect  Optional[string]   `json:"expired_redirect,omitzero" nullable:"true" doc:"Where a link leads that is not live and has no fallback_url. Null: a 404."`
+	LooseAliases     Optional[bool]     `json:"loose_aliases,omitzero" doc:"Letter case and hyphens don't count in the aliases that are made from now on."`
+	FallBack         Optional[bool]     `json:"fall_back,omitzero" doc:"An alias that this domain lacks is looked up on the default one."`
+	AliasLength      Optional[int]      `json:"alias_length,omitzero" nullable:"true" minimum:"4" maximum:"32" doc:"Of random aliases. Null: 8."`
+	SharedLinks      Optional[bool]     `json:"shared_links,omitzero" doc:"Every user sees the others' links here, but for the protected ones."`
+	Dashboard        Optional[bool]     `json:"dashboard,omitzero" doc:"People can sign in on this host. A new domain has it if its host has no dot, or is the one that the request names."`
+	HoldDeleted      Optional[bool]     `json:"hold_deleted,omitzero" doc:"Only those who could restore a deleted link may take its alias. A new domain has it."`
+	Teams            Optional[[]string] `json:"teams,omitzero" nullable:"true" doc:"Only their members and admins make links here. None: everybody."`
 }
 
 // Domain is a host that links are served on.
@@ -39,6 +41,8 @@ type Domain struct {
 	AliasLength      int        `json:"alias_length"`
 	SharedLinks      bool       `json:"shared_links"`
 	Dashboard        bool       `json:"dashboard"`
+	HoldDeleted      bool       `json:"hold_deleted"`
+	Teams            []string   `json:"teams" nullable:"false"`
 	Links            int64      `json:"links" doc:"With those that have expired and are still kept."`
 	CreationDate     *time.Time `json:"creation_date" doc:"Null for the default domain."`
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/url"
 )
 
 // ExportFormat is the kind of file that an export is.
@@ -19,7 +18,13 @@ const (
 // Export writes all the links that the key manages, or only those of owner if that is not empty. After an error, what
 // was written is incomplete.
 func (c *Client) Export(ctx context.Context, to io.Writer, format ExportFormat, owner string) error {
-	query := url.Values{"format": {string(format)}, "owner": {owner}}
+	return c.ExportMatching(ctx, to, format, LinkFilter{Owner: owner})
+}
+
+// ExportMatching is Export for the links that a filter picks.
+func (c *Client) ExportMatching(ctx context.Context, to io.Writer, format ExportFormat, filter LinkFilter) error {
+	query := filter.Query()
+	query.Set("format", string(format))
 	r := request{method: http.MethodGet, path: "export?" + query.Encode()}
 	return c.download(ctx, r, func(response *http.Response) error {
 		_, err := io.Copy(to, response.Body)

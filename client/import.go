@@ -16,7 +16,7 @@ type ImportLink struct {
 	ExpireDate     time.Time  `json:"expire_date,omitzero" doc:"Absent: never."`
 	Visits         int64      `json:"visits,omitempty"`
 	Owner          string     `json:"owner,omitempty" doc:"It counts only when an admin imports an export."`
-	Visibility     Visibility `json:"visibility,omitempty" enum:"public,private"`
+	Visibility     Visibility `json:"visibility,omitempty" enum:"public,private,members"`
 	AllowedUsers   []string   `json:"allowed_users,omitempty"`
 	PasswordHash   string     `json:"password_hash,omitempty" doc:"As an export has it."`
 	MaxVisits      int64      `json:"max_visits,omitempty"`
@@ -33,6 +33,8 @@ type ImportLink struct {
 	OverrideQuery  bool       `json:"override_query,omitempty"`
 	Rules          []Rule     `json:"rules,omitempty"`
 	Split          []Share    `json:"split,omitempty"`
+	Team           string     `json:"team,omitempty"`
+	RenamedTo      []string   `json:"renamed_to,omitempty" doc:"The aliases that it was given later, the newest last."`
 	// DomainSettings is for a program that registers an export's domains before it imports their links.
 	DomainSettings *DomainChange `json:"domain_settings,omitempty" doc:"An export has it in the first link of each registered domain. An import of the link ignores it."`
 }
@@ -75,6 +77,7 @@ type ImportResult struct {
 	Invalid      []InvalidLink `json:"invalid,omitempty"`
 	Aliases      []string      `json:"aliases,omitempty" doc:"Every link's, if any came without one."`
 	UnknownUsers []string      `json:"unknown_users,omitempty" doc:"Owners that gave way to the importer, and allowed users that were left out."`
+	UnknownTeams []string      `json:"unknown_teams,omitempty" doc:"Teams that were left out, as they do not exist or the importer is not in them."`
 	Origin       string        `json:"origin" doc:"What the short URLs of the default domain start with."`
 
 	// ClusterVersion is 0 in the answer of a node of the first release.

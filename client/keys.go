@@ -12,16 +12,20 @@ type NewKey struct {
 	User          string  `json:"user,omitempty" doc:"The caller unless given. Only admins name others."`
 	Name          string  `json:"name,omitempty" doc:"What the key is for." example:"newsletter"`
 	RatePerSecond float64 `json:"rate_per_second,omitempty" minimum:"0" doc:"For admins: the requests that each node takes. A user's own new key gets the lowest rate of their others."`
+	Scopes        Scopes  `json:"scopes,omitzero" doc:"Any of read, create and write. A key that has any never touches accounts or keys. Absent: all of the user's rights."`
+	ExpireDate    Date    `json:"expire_date,omitempty" nullable:"true" doc:"RFC 3339, or a date for the end of that day in UTC. Absent: never."`
 }
 
 // Key is an API key.
 type Key struct {
-	ID            string    `json:"id"`
-	Key           string    `json:"key,omitempty" doc:"The key itself, only in the answer that makes it."`
-	User          string    `json:"user"`
-	Name          string    `json:"name"`
-	RatePerSecond *float64  `json:"rate_per_second" doc:"Null: any."`
-	CreationDate  time.Time `json:"creation_date"`
+	ID            string     `json:"id"`
+	Key           string     `json:"key,omitempty" doc:"The key itself, only in the answer that makes it."`
+	User          string     `json:"user"`
+	Name          string     `json:"name"`
+	RatePerSecond *float64   `json:"rate_per_second" doc:"Null: any."`
+	CreationDate  time.Time  `json:"creation_date"`
+	Scopes        Scopes     `json:"scopes" doc:"Empty: all of the user's rights."`
+	ExpireDate    *time.Time `json:"expire_date" doc:"Null: never."`
 }
 
 // KeyPage is one page of a list of keys.

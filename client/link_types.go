@@ -1,14 +1,19 @@
 package client
 
-import "time"
+import (
+	"net/url"
+	"time"
+)
 
 // Visibility says who may open a link.
 type Visibility string
 
-// A public link opens for anybody. A private one opens for its owner, its allowed users and admins.
+// A public link opens for anybody. One for members opens for anyone who is signed in or has a key. A private one opens
+// for its owner, its team, its allowed users and admins.
 const (
 	Public  Visibility = "public"
 	Private Visibility = "private"
+	Members Visibility = "members"
 )
 
 // Strategy says how an alias is derived.
@@ -30,7 +35,7 @@ type NewLink struct {
 	ExpireDate     Optional[Date] `json:"expire_date,omitzero" nullable:"true" doc:"RFC 3339, or a date for the end of that day in UTC. Absent: the default life. Null: never."`
 	Title          string         `json:"title,omitempty" doc:"Up to 512 characters."`
 	Tags           []string       `json:"tags,omitempty" doc:"Up to 32, of up to 64 characters, without commas and vertical bars."`
-	Visibility     Visibility     `json:"visibility,omitempty" enum:"public,private" doc:"A private link opens for its owner, its allowed_users and admins."`
+	Visibility     Visibility     `json:"visibility,omitempty" enum:"public,private,members" doc:"A private link opens for its owner, its team, its allowed_users and admins. One for members opens for every user."`
 	AllowedUsers   []string       `json:"allowed_users,omitempty" doc:"Up to 200 names. They make the link private."`
 	Password       string         `json:"password,omitempty" writeOnly:"true" minLength:"1" doc:"What visitors must type."`
 	MaxVisits      int64          `json:"max_visits,omitempty" minimum:"1" doc:"How often the link opens."`
@@ -44,6 +49,7 @@ type NewLink struct {
 	OverrideQuery  bool           `json:"override_query,omitempty" doc:"With forward_query, a visitor's parameter replaces the target's of the same name."`
 	Rules          []Rule         `json:"rules,omitempty" doc:"Up to 50. The first whose conditions all hold wins."`
 	Split          []Share        `json:"split,omitempty" doc:"Up to 10 targets, in place of original_url where no rule wins. A visitor keeps their draw."`
+	Team           string         `json:"team,omitempty" nullable:"true" doc:"All its members manage the link."`
 }
 
 // LinkChange is an edit. What is absent stays as it is.
@@ -52,7 +58,7 @@ type LinkChange struct {
 	ExpireDate     Optional[Date]       `json:"expire_date,omitzero" nullable:"true" doc:"Null: never."`
 	Title          Optional[string]     `json:"title,omitzero" nullable:"true"`
 	Tags           Optional[[]string]   `json:"tags,omitzero" doc:"Replaces all the tags."`
-	Visibility     Optional[Visibility] `json:"visibility,omitzero" enum:"public,private"`
+	Visibility     Optional[Visibility] `json:"visibility,omitzero" enum:"public,private,members"`
 	AllowedUsers   Optional[[]string]   `json:"allowed_users,omitzero" doc:"Replaces all the names. Any make the link private."`
 	Password       Optional[string]     `json:"password,omitzero" nullable:"true" writeOnly:"true" minLength:"1" doc:"Null: none."`
 	MaxVisits      Optional[int64]      `json:"max_visits,omitzero" nullable:"true" minimum:"1" doc:"Null: no limit. Visits that were used stay so."`
@@ -65,6 +71,7 @@ type LinkChange struct {
 	OverrideQuery  Optional[bool]       `json:"override_query,omitzero"`
 	Rules          Optional[[]Rule]     `json:"rules,omitzero" nullable:"true" doc:"Replaces all the rules."`
 	Split          Optional[[]Share]    `json:"split,omitzero" nullable:"true" doc:"Replaces the whole split."`
+	Team           Optional[string]     `json:"team,omitzero" nullable:"true" doc:"Null: none."`
 }
 
 // Link is a stored link.
@@ -78,7 +85,7 @@ type Link struct {
 	Visits         int64      `json:"visits" doc:"Without those of bots, and up to 10 seconds behind."`
 	Title          string     `json:"title"`
 	Tags           []string   `json:"tags" nullable:"false"`
-	Visibility     Visibility `json:"visibility" enum:"public,private"`
+	Visibility     Visibility `json:"visibility" enum:"public,private,members"`
 	AllowedUsers   []string   `json:"allowed_users" nullable:"false"`
 	HasPassword    bool       `json:"has_password"`
 	MaxVisits      *int64     `json:"max_visits" doc:"Null: no limit."`
@@ -95,13 +102,18 @@ type Link struct {
 	OverrideQuery  bool       `json:"override_query"`
 	Rules          []Rule     `json:"rules" nullable:"false"`
 	Split          []Share    `json:"split" nullable:"false"`
+	Team           *string    `json:"team"`
+	State          State      `json:"state" enum:"live,scheduled,expired,deleted" doc:"A link whose visits are used up has expired."`
+	FormerAliases  []string   `json:"former_aliases" nullable:"false" doc:"Those that it had before a rename. They still lead to it."`
+	DeletionDate   *time.Time `json:"deletion_date,omitempty" doc:"Only for a link in the bin."`
+	TargetsHidden  bool       `json:"targets_hidden,omitempty" doc:"The link is protected and the key is a viewer's, so its targets are left out."`
 }
 
 // LinkQuery picks a page of links. The zero LinkQuery picks the newest 50 of all that the key manages.
 type LinkQuery struct {
 	// Text has words, each of which must be somewhere in the alias, the target, the title or the tags.
 	Text string
-	// Tag picks only the links that have this tag.
+	// Tag picks only the links that have this tag, or all of several with commas between them.
 	Tag string
 	// Limit is the most links that the page may have.
 	Limit int
@@ -110,9 +122,60 @@ type LinkQuery struct {
 	// Domain picks only the links of the domain with this host, which may be DefaultDomain. If that domain shares its
 	// links, the page also has those of other users.
 	Domain string
+	// Owner and Team pick only the links of the user or the team with that name.
+	Owner string
+	Team  string
+	State State
+	Sort  Sort
 }
 
-// LinkPage is one page of a list of links, the newest first.
+// State says whether a link is served, and if not, why.
+type State string
+
+// The states of a link. A list has the deleted ones only if it asks for them.
+const (
+	Live      State = "live"
+	Scheduled State = "scheduled"
+	Expired   State = "expired"
+	Deleted   State = "deleted"
+)
+
+// Sort is the order of a list.
+type Sort string
+
+// These put the newest link first, and the most visited.
+const (
+	ByCreation Sort = "created"
+	ByVisits   Sort = "visits"
+)
+
+// LinkFilter picks links for an export or a change in bulk, as a LinkQuery does for a list. The zero LinkFilter picks all
+// that the key sees.
+type LinkFilter struct {
+	Text   string   `json:"q,omitempty" query:"q" doc:"Words to find in the alias, the target, the title or the tags, in any order and letter case. Or a short URL."`
+	Tags   []string `json:"tag,omitempty" query:"tag,explode" doc:"A link must have them all."`
+	Domain string   `json:"domain,omitempty" query:"domain" doc:"A host, or default. If that domain shares its links, this also picks other users'."`
+	Owner  string   `json:"owner,omitempty" query:"owner" doc:"Only this user's."`
+	Team   string   `json:"team,omitempty" query:"team" doc:"Only this team's."`
+	State  State    `json:"state,omitempty" query:"state" doc:"live, scheduled, expired or deleted. Without it, all but the deleted."`
+	Sort   Sort     `json:"sort,omitempty" query:"sort" doc:"created or visits. Only a list heeds it."`
+}
+
+// Query gives the filter as the parameters of a list.
+func (f LinkFilter) Query() url.Values {
+	query := url.Values{
+		"q":      {f.Text},
+		"tag":    f.Tags,
+		"domain": {f.Domain},
+		"owner":  {f.Owner},
+		"team":   {f.Team},
+		"state":  {string(f.State)},
+		"sort":   {string(f.Sort)},
+	}
+	return withoutEmpty(query)
+}
+
+// LinkPage is one page of a list of links.
 type LinkPage struct {
 	Links []Link `json:"links" nullable:"false"`
 	Next  Cursor `json:"next" nullable:"true" doc:"Null at the end. A search that ran out of time has it with few links, or none."`

@@ -4,8 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
-	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -31,12 +31,11 @@ func (c *Client) CreateLinks(ctx context.Context, links []NewLink) ([]BatchResul
 	return answer.Results, nil
 }
 
-// Links returns one page of the links that the key manages.
+// Links returns one page of the links that the key sees.
 func (c *Client) Links(ctx context.Context, q LinkQuery) (LinkPage, error) {
-	query := url.Values{"q": {q.Text}, "tag": {q.Tag}, "cursor": {string(q.Cursor)}}
-	if q.Domain != "" {
-		query.Set("domain", q.Domain)
-	}
+	tags := strings.Split(q.Tag, ",")
+	query := LinkFilter{Text: q.Text, Tags: tags, Domain: q.Domain, Owner: q.Owner, Team: q.Team, State: q.State, Sort: q.Sort}.Query()
+	query.Set("cursor", string(q.Cursor))
 	if q.Limit != 0 {
 		query.Set("limit", strconv.Itoa(q.Limit))
 	}
@@ -54,7 +53,7 @@ func (c *Client) EditLink(ctx context.Context, alias string, change LinkChange) 
 	return c.On("").EditLink(ctx, alias, change)
 }
 
-// DeleteLink removes a link with its statistics.
+// DeleteLink puts a link into the bin, from which RestoreLink brings it back.
 func (c *Client) DeleteLink(ctx context.Context, alias string) error {
 	return c.On("").DeleteLink(ctx, alias)
 }

@@ -139,3 +139,16 @@ func withoutURL(err error) error {
 	}
 	return err
 }
+
+// withoutEmpty drops the parameters that have no value.
+func withoutEmpty(query url.Values) url.Values {
+	kept := url.Values{}
+	for name, values := range query {
+		for _, value := range values {
+			if value != "" {
+				kept.Add(name, value)
+			}
+		}
+	}
+	return kept
+}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/domain"
+	"github.com/skiff/skiff/internal/history"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/directory"
 	"github.com/skiff/skiff/internal/store"
@@ -115,17 +116,25 @@ func (a *application) run(entry decodedEntry) ([]byte, error) {
 	return result, nil
 }
 
-// changeLink is the one way for a command to edit a link, so that the watchers hear of it.
-func (a *application) changeLink(before link.Record, change link.Change, keep link.Lifetime) (link.Record, error) {
+// changeLink is the one way for a command to edit a link, so that the watchers and the history hear of it.
+func (a *application) changeLink(by *history.Author, before link.Record, change link.Change, keep link.Lifetime) (link.Record, error) {
 	after := before.With(change)
 	if err := a.tx.Change(before, after, keep); err != nil {
 		return link.Record{}, fmt.Errorf("change link: %w", err)
 	}
 	a.changed = append(a.changed, after.Key())
-	return after, nil
+
+	if !after.Differs(before) {
+		return after, nil
+	}
+	action := history.Updated
+	if after.ShownAlias() != before.ShownAlias() {
+		action = history.Renamed
+	}
+	return after, a.remember(by, action, &before, &after)
 }
 
-// removeLink is the one way for a command to delete a link, so that the watchers hear of it.
+// removeLink takes a link away for good, and lets the watchers hear of it.
 func (a *application) removeLink(key link.Key) error {
 	if err := a.tx.Remove(key); err != nil {
 		return fmt.Errorf("remove link: %w", err)
@@ -136,7 +145,7 @@ func (a *application) removeLink(key link.Key) error {
 
 // transferLinks gives up to limit links of a removed user to the heir, and returns how many that were.
 func (a *application) transferLinks(limit int) (int, error) {
-	keys, err := a.tx.TransferLinks(limit)
+	keys, err := a.tx.TransferLinks(limit, a.now)
 	if err != nil {
 		return 0, fmt.Errorf("transfer links: %w", err)
 	}

@@ -86,6 +86,18 @@ const (
 	kindHandOverMade     kind = 51
 	kindCloseDomain      kind = 52
 	kindRestartCopy      kind = 53
+
+	kindAddTeam          kind = 54
+	kindEditTeam         kind = 55
+	kindRemoveTeam       kind = 56
+	kindInvite           kind = 57
+	kindAcceptInvitation kind = 58
+	kindRestore          kind = 59
+	kindPoint            kind = 60
+	kindUnpoint          kind = 61
+	kindRename           kind = 62
+	kindBulk             kind = 63
+	kindUndoBulk         kind = 64
 )
 
 // decoders has the type of each kind of command.
@@ -144,13 +156,26 @@ var decoders = map[kind]func(body []byte) (decodedCommand, error){
 	kindHandOverMade:     decodeAs[HandOverMade],
 	kindCloseDomain:      decodeAs[CloseDomain],
 	kindRestartCopy:      decodeAs[RestartCopy],
+
+	kindAddTeam:          decodeAs[AddTeam],
+	kindEditTeam:         decodeAs[EditTeam],
+	kindRemoveTeam:       decodeAs[RemoveTeam],
+	kindInvite:           decodeAs[Invite],
+	kindAcceptInvitation: decodeAs[AcceptInvitation],
+	kindRestore:          decodeAs[Restore],
+	kindPoint:            decodeAs[Point],
+	kindUnpoint:          decodeAs[Unpoint],
+	kindRename:           decodeAs[Rename],
+	kindBulk:             decodeAs[Bulk],
+	kindUndoBulk:         decodeAs[UndoBulk],
 }
 
 // catalogueKinds are the commands that change the catalogue, which only the shard main takes.
 var catalogueKinds = []kind{
 	kindBootstrap, kindAddUser, kindEditUser, kindRemoveUser, kindAddKey, kindRecoverKey, kindRemoveKey, kindSignIn,
 	kindSignOut, kindAddDomain, kindEditDomain, kindRemoveDomain, kindCloseDomain, kindCharge, kindRefund, kindFoundShard,
-	kindAnnounceShard, kindRebalance, kindDriveMoves, kindPublishMove, kindFinishMove, kindHoldMoves,
+	kindAnnounceShard, kindRebalance, kindDriveMoves, kindPublishMove, kindFinishMove, kindHoldMoves, kindAddTeam,
+	kindEditTeam, kindRemoveTeam, kindInvite, kindAcceptInvitation,
 }
 
 // decodedCommand is a command of any kind. It hides the type of the result, which differs between kinds.

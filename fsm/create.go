@@ -6,6 +6,7 @@ import (
 
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/history"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/statemachine"
 )
@@ -162,11 +163,18 @@ func makerOf(a *application, claim Claim) (*account.User, error) {
 	if claim.By == nil {
 		return nil, nil
 	}
-	maker, err := authenticate(a, *claim.By)
+	maker, err := authenticateFor(a, *claim.By, account.CreateScope)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkOwner(a, maker, maker.ID, claim.Owner); err != nil {
+		return nil, err
+	}
+	wanted := claim.ToLink()
+	if err := checkTeam(a, maker, link.NoTeam, wanted.Team()); err != nil {
+		return nil, err
+	}
+	if err := checkDomainIsOpenTo(a, maker, wanted.Domain); err != nil {
 		return nil, err
 	}
 	return &maker, nil
@@ -183,7 +191,7 @@ func (c Create) place(a *application, claim Claim, maker *account.User) (link.Re
 		return link.Record{}, fmt.Errorf("read link: %w", err)
 	}
 	if held && claim.SharesWith(holder, a.now) {
-		return c.renew(a, holder.Key(), claim)
+		return c.renew(a, holder.Key(), claim, maker)
 	}
 	if err := followPointer(a, claim, c.Keep); err != nil {
 		return link.Record{}, err
@@ -205,7 +213,7 @@ func (c Create) place(a *application, claim Claim, maker *account.User) (link.Re
 	}
 	if hasFirst {
 		claim.Displaced = false
-		return c.renew(a, claim.FirstAlias, claim)
+		return c.renew(a, claim.FirstAlias, claim, maker)
 	}
 
 	// The alias may be free only because the link that once displaced this URL has gone since.
@@ -214,21 +222,49 @@ func (c Create) place(a *application, claim Claim, maker *account.User) (link.Re
 		return link.Record{}, err
 	}
 	if found {
-		return c.renew(a, displaced.Key(), claim)
+		return c.renew(a, displaced.Key(), claim, maker)
 	}
 
+	return c.placeNew(a, claim, maker, held)
+}
+
+// placeNew stores a link under an alias that no other holds. An expired one may still be stored there.
+func (c Create) placeNew(a *application, claim Claim, maker *account.User, replacesExpired bool) (link.Record, error) {
+	wanted := claim.ToLink()
+	deleted, err := findDeletedHolders(a, maker, wanted)
+	if errors.Is(err, ErrAliasHeld) && (maker == nil || claim.Strategy != "") {
+		return link.Record{}, ErrAliasTaken // This makes the sender go on to the next derived alias.
+	}
+	if err != nil {
+		return link.Record{}, err
+	}
 	if maker != nil {
 		if err := admitNewLink(a, *maker, claim); err != nil {
 			return link.Record{}, err
 		}
 	}
-	if held {
-		// The holder has expired, and the sweeper has not come to it yet.
+
+	if replacesExpired {
 		if err := a.removeLink(wanted.Key()); err != nil {
 			return link.Record{}, err
 		}
 	}
-	return c.insert(a, claim)
+	if err := dropFromBin(a, deleted); err != nil {
+		return link.Record{}, err
+	}
+	record, err := c.insert(a, claim)
+	if err != nil {
+		return link.Record{}, err
+	}
+	return record, a.remember(authorIfAny(maker), history.Created, nil, &record)
+}
+
+// authorIfAny gives nil for a claim of the plain port.
+func authorIfAny(maker *account.User) *history.Author {
+	if maker == nil {
+		return nil
+	}
+	return authorOf(*maker)
 }
 
 // admitNewLink checks that a user may make a link under a free alias, and counts it against their quota.
@@ -297,7 +333,7 @@ func (c Create) insert(a *application, claim Claim) (link.Record, error) {
 }
 
 // renew gives a shared link the claim's expiry, if that is later than its own.
-func (c Create) renew(a *application, key link.Key, claim Claim) (link.Record, error) {
+func (c Create) renew(a *application, key link.Key, claim Claim, maker *account.User) (link.Record, error) {
 	if claim.needsMark(a) {
 		// An imported link is not known to be displaced until a create finds it so.
 		if err := a.tx.MarkDisplaced(key); err != nil {
@@ -311,7 +347,7 @@ func (c Create) renew(a *application, key link.Key, claim Claim) (link.Record, e
 	if claim.ExpiresAt <= before.ExpiresAt {
 		return before, nil
 	}
-	return a.changeLink(before, link.Change{ExpiresAt: new(claim.ExpiresAt)}, c.Keep)
+	return a.changeLink(authorIfAny(maker), before, link.Change{ExpiresAt: new(claim.ExpiresAt)}, c.Keep)
 }
 
 // ClaimedAliases lists the aliases that an entry claims, for the event log. Only a Create has any.

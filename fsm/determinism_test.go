@@ -12,6 +12,7 @@ import (
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/history"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/visits/stats"
 )
@@ -21,7 +22,8 @@ var (
 	anyTag      = rapid.SampledFrom([]string{"u", "v", "w"})
 	anyDomain   = rapid.SampledFrom([]link.DomainID{link.DefaultDomain, link.DefaultDomain, 1, 2})
 	anySpelling = rapid.SampledFrom([]string{"a", "A", "b"})
-	anyRole     = rapid.SampledFrom([]account.Role{account.Member, account.Editor, account.Admin})
+	anyRole     = rapid.SampledFrom([]account.Role{account.Viewer, account.Member, account.Editor, account.Admin})
+	anyAction   = rapid.SampledFrom([]fsm.BulkAction{fsm.BulkEdit, fsm.BulkDelete, fsm.BulkRestore, fsm.BulkPurge})
 )
 
 // drawEntry gives a command of any kind, by anybody, about few enough links and users that commands meet. A user's key
@@ -59,6 +61,14 @@ func drawEntry(t *rapid.T, now link.Time, leader *replica) []byte {
 		Source:    &stats.Source{Referrer: about},
 	}
 
+	key := link.Key(alias)
+	team := link.TeamID(limit)
+	keeping := fsm.Keeping{Expired: keep, Deleted: keep}
+	bulk := history.BulkID(anyTag.Draw(t, "bulk"))
+	work := fsm.BulkWork{Action: anyAction.Draw(t, "action"), AddTags: tags}
+	newAlias := anySpelling.Draw(t, "new alias")
+	pointer := frozen.FromLink(link.PointerTo(leader.link(alias), newAlias, now))
+
 	return rapid.SampledFrom([][]byte{
 		encode(t, noSession, now, create(claim)),
 		encode(t, noSession, now, create(plainClaim(alias, "u", expiry))),
@@ -81,13 +91,27 @@ func drawEntry(t *rapid.T, now link.Time, leader *replica) []byte {
 		encode(t, noSession, now, fsm.EditUser{By: by, Name: about, Role: &role}),
 		encode(t, noSession, now, fsm.RemoveUser{By: by, Name: about}),
 		encode(t, noSession, now, fsm.AddKey{By: by, User: about, Key: frozen.Key{Hash: account.HashKey(about)}}),
+		encode(t, noSession, now, fsm.AddTeam{By: by, Name: about, Members: []string{about}}),
+		encode(t, noSession, now, fsm.EditTeam{By: by, Name: about, Joining: []string{"ada"}}),
+		encode(t, noSession, now, fsm.RemoveTeam{By: by, Name: about}),
+		encode(t, noSession, now, fsm.Edit{By: by, Alias: alias, Keep: keep, Change: frozen.Change{Team: &team}}),
+		encode(t, noSession, now, fsm.Invite{By: by, Name: about, Invitation: account.HashInvitation(about), Until: expiry}),
+		encode(t, noSession, now, fsm.AcceptInvitation{Invitation: account.HashInvitation(about), Password: "hash"}),
+		encode(t, noSession, now, fsm.Delete{By: by, Aliases: []string{alias}, Purge: true}),
+		encode(t, noSession, now, fsm.Restore{By: by, Alias: key, Change: limit, Keeping: keeping}),
+		encode(t, noSession, now, fsm.Bulk{By: by, ID: bulk, Aliases: []link.Key{key}, Work: work, Keeping: keeping}),
+		encode(t, noSession, now, fsm.UndoBulk{By: by, ID: "undo " + bulk, Aliases: []link.Key{key}, Undone: bulk, Keeping: keeping}),
+		encode(t, noSession, now, fsm.Point{By: by, Pointer: pointer}),
+		encode(t, noSession, now, fsm.Unpoint{Alias: key, CreatedAt: visit.CreatedAt}),
+		encode(t, noSession, now, fsm.Rename{By: by, Alias: key, CreatedAt: visit.CreatedAt, To: newAlias, Keep: keep}),
 	}).Draw(t, "entry")
 }
 
-// invariants has, for each rule of the database, a query that counts how often it is broken.
+// invariants has, for each rule of the database, a query that counts how often it is broken. A row of links
+// without a URL is a pointer, which no total or index has.
 var invariants = map[string]string{
 	"the overall totals match the rows": `
-		SELECT links != (SELECT count(*) FROM links)
+		SELECT links != (SELECT count(*) FROM links WHERE url != '')
 			OR visits != (SELECT total(visits) FROM visits)
 			OR unfolded_bytes != (SELECT total(length(tallies)) FROM unfolded)
 		FROM state`,
@@ -109,17 +133,21 @@ var invariants = map[string]string{
 		SELECT (SELECT count(*) FROM links WHERE owner IS NOT NULL) != count(*) OR count(l.alias) != count(*)
 		FROM link_texts t LEFT JOIN links l ON l.alias = t.alias AND l.created_at = t.created_at
 			AND t.owner IN (l.owner, (SELECT heir FROM bequests WHERE owner = l.owner))
-			AND t.text = char(10) || lower(substr(l.alias, -1) || char(10) || l.url || ifnull(char(10) || l.tags, '')) || char(10)`,
+			AND t.text GLOB char(10) || lower(substr(l.alias, -1) || char(10) || l.url)
+				|| iif(instr(t.text, l.url || char(10) || 'a') OR instr(t.text, l.url || char(10) || 'b'), '*', '') -- later aliases
+				|| ifnull(char(10) || l.tags, '') || char(10)`,
 	"each owner is a user, or has an owner transfer": `
 		SELECT count(*) FROM links WHERE owner NOT IN (SELECT id FROM users UNION SELECT owner FROM bequests)`,
 	"each link of a registered domain is listed and counted there": `
-		SELECT (SELECT count(*) FROM links WHERE alias LIKE '/%') != count(*)
+		SELECT (SELECT count(*) FROM links WHERE alias LIKE '/%' AND url != '') != count(*)
 			OR count(*) != (SELECT total(links) FROM domains)
 			OR count(*) != count(l.alias)
 		FROM domain_links d LEFT JOIN links l ON l.alias = d.alias AND l.created_at = d.created_at
 			AND d.domain IN (SELECT id FROM domains)`,
 	"each loose alias has its link": `
 		SELECT count(*) FROM loose_aliases WHERE alias NOT IN (SELECT alias FROM links) OR loose != lower(alias)`,
+	"each entry in the index of teams has its link": `
+		SELECT count(*) FROM team_links WHERE (alias, created_at) NOT IN (SELECT alias, created_at FROM links)`,
 	"there is an admin": `
 		SELECT count(*) = 0 FROM users WHERE role = 'admin'`,
 }

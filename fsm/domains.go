@@ -26,7 +26,8 @@ func (AddDomain) kind() kind         { return kindAddDomain }
 func (AddDomain) neededVersion() int { return DomainsVersion }
 
 func (c AddDomain) apply(a *application) (frozen.Domain, error) {
-	if err := requireAdmin(a, c.By); err != nil {
+	admin, err := authenticateAdmin(a, c.By)
+	if err != nil {
 		return frozen.Domain{}, err
 	}
 	// The empty host is the default domain's.
@@ -46,7 +47,7 @@ func (c AddDomain) apply(a *application) (frozen.Domain, error) {
 	if err := a.reloadDomains(); err != nil {
 		return frozen.Domain{}, err
 	}
-	return frozen.FromDomain(added), nil
+	return frozen.FromDomain(added), a.rememberDomain(admin, nil, &added)
 }
 
 // EditDomain changes the settings of a domain, which may be the default one, and returns it.
@@ -60,7 +61,8 @@ func (EditDomain) kind() kind         { return kindEditDomain }
 func (EditDomain) neededVersion() int { return DomainsVersion }
 
 func (c EditDomain) apply(a *application) (frozen.Domain, error) {
-	if err := requireAdmin(a, c.By); err != nil {
+	admin, err := authenticateAdmin(a, c.By)
+	if err != nil {
 		return frozen.Domain{}, err
 	}
 	before, found := a.domains.WithID(c.ID)
@@ -76,7 +78,7 @@ func (c EditDomain) apply(a *application) (frozen.Domain, error) {
 	if err := a.reloadDomains(); err != nil {
 		return frozen.Domain{}, err
 	}
-	return frozen.FromDomain(after), nil
+	return frozen.FromDomain(after), a.rememberDomain(admin, before, &after)
 }
 
 // RemoveDomain removes a domain that has no links. Its host then serves the default domain.
@@ -93,7 +95,8 @@ func (c RemoveDomain) apply(a *application) (struct{}, error) {
 }
 
 func (c RemoveDomain) remove(a *application) error {
-	if err := requireAdmin(a, c.By); err != nil {
+	admin, err := authenticateAdmin(a, c.By)
+	if err != nil {
 		return err
 	}
 	if c.ID == link.DefaultDomain {
@@ -122,6 +125,9 @@ func (c RemoveDomain) remove(a *application) error {
 	if err := a.tx.RemoveDomain(c.ID); err != nil {
 		return fmt.Errorf("remove domain: %w", err)
 	}
+	if err := a.rememberDomain(admin, &stored.Domain, nil); err != nil {
+		return err
+	}
 	return a.reloadDomains()
 }
 
@@ -138,7 +144,7 @@ type CloseDomain struct {
 func (CloseDomain) kind() kind { return kindCloseDomain }
 
 func (c CloseDomain) apply(a *application) (struct{}, error) {
-	if err := requireAdmin(a, c.By); err != nil {
+	if _, err := authenticateAdmin(a, c.By); err != nil {
 		return struct{}{}, err
 	}
 	if c.ID == link.DefaultDomain {

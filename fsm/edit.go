@@ -1,10 +1,11 @@
 package fsm
 
 import (
+	"errors"
+
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
-	"github.com/skiff/skiff/internal/statemachine"
 )
 
 // Edit changes a link, and returns it.
@@ -22,11 +23,11 @@ func (c Edit) neededVersion() int {
 	if c.Change.Routing != nil {
 		return RoutingVersion
 	}
-	return statemachine.FirstVersion
+	return peopleVersionIf(c.Change.ForMembers != nil || c.Change.Team != nil)
 }
 
 func (c Edit) apply(a *application) (frozen.Record, error) {
-	actor, err := authenticate(a, c.By)
+	actor, err := authenticateFor(a, c.By, account.WriteScope)
 	if err != nil {
 		return frozen.Record{}, err
 	}
@@ -34,25 +35,32 @@ func (c Edit) apply(a *application) (frozen.Record, error) {
 	if err != nil {
 		return frozen.Record{}, err
 	}
-	if c.Change.Owner != nil {
-		if err := checkOwner(a, actor, before.Owner, *c.Change.Owner); err != nil {
-			return frozen.Record{}, err
-		}
+	change := c.Change.ToChange()
+	if err := checkHandOver(a, actor, before, change); err != nil {
+		return frozen.Record{}, err
 	}
-	after, err := a.changeLink(before, c.Change.ToChange(), c.Keep)
+
+	after, err := a.changeLink(authorOf(actor), before, change, c.Keep)
 	if err != nil {
 		return frozen.Record{}, err
 	}
 	return frozen.FromRecord(after), nil
 }
 
-// Delete removes links with their statistics. Its result has a refusal, or zero, for each.
+// Delete puts links into the bin. Below PeopleVersion there is none, and they are gone for good. Its result has a refusal,
+// or zero, for each.
 type Delete struct {
 	By      account.KeyHash `cbor:"1,keyasint"`
 	Aliases []string        `cbor:"2,keyasint"`
+	// KeepDeleted is how long they can be restored, or 0 for the default.
+	KeepDeleted link.Lifetime `cbor:"3,keyasint,omitempty"`
+	// Purge removes them for good, whether or not they are in the bin already.
+	Purge bool `cbor:"4,keyasint,omitempty"`
 }
 
 func (Delete) kind() kind { return kindDelete }
+
+func (c Delete) neededVersion() int { return peopleVersionIf(c.KeepDeleted != 0 || c.Purge) }
 
 func (c Delete) apply(a *application) ([]Refusal, error) {
 	refusals := make([]Refusal, len(c.Aliases))
@@ -70,12 +78,24 @@ func (c Delete) apply(a *application) ([]Refusal, error) {
 }
 
 func (c Delete) deleteOne(a *application, key link.Key) error {
-	actor, err := authenticate(a, c.By)
+	actor, err := authenticateFor(a, c.By, account.WriteScope)
 	if err != nil {
 		return err
 	}
-	if _, err := findManagedLink(a, actor, key); err != nil {
+	record, err := findManagedLink(a, actor, key)
+	if c.Purge && errors.Is(err, ErrNoLink) {
+		record, err = findDeletedLink(a, actor, key)
+	}
+	if err != nil {
 		return err
 	}
-	return a.removeLink(key)
+
+	switch {
+	case !a.tx.HasPeople():
+		return a.removeLink(key)
+	case c.Purge:
+		return a.purge(authorOf(actor), record)
+	default:
+		return a.moveToBin(authorOf(actor), record, c.KeepDeleted)
+	}
 }

@@ -104,14 +104,21 @@ func (c Import) NamesOwners() bool {
 }
 
 func (c Import) apply(a *application) ([]Outcome, error) {
-	actor, err := authenticate(a, c.By)
+	work := account.CreateScope
+	if c.Update {
+		work |= account.WriteScope
+	}
+	actor, err := authenticateFor(a, c.By, work)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.checkOwners(a, actor); err != nil {
 		return nil, err
 	}
-	if err := c.checkDomains(a); err != nil {
+	if err := c.checkDomains(a, actor); err != nil {
+		return nil, err
+	}
+	if err := c.checkTeams(a, actor); err != nil {
 		return nil, err
 	}
 	run, err := startImport(a, c, actor)
@@ -147,9 +154,10 @@ func (c Import) checkOwners(a *application, actor account.User) error {
 	return nil
 }
 
-// checkDomains refuses the whole import, before anything has changed, if one of its domains has been removed.
-func (c Import) checkDomains(a *application) error {
-	checked := map[link.DomainID]bool{link.DefaultDomain: true}
+// checkDomains refuses the whole import, before anything has changed, if one of its domains has been removed,
+// or is kept for other teams.
+func (c Import) checkDomains(a *application, actor account.User) error {
+	checked := map[link.DomainID]bool{}
 	for _, row := range c.Rows {
 		id, _ := row.Key().Split()
 		if checked[id] {
@@ -158,7 +166,25 @@ func (c Import) checkDomains(a *application) error {
 		if err := a.checkOpen(id); err != nil {
 			return err
 		}
+		if err := checkDomainIsOpenTo(a, actor, id); err != nil {
+			return err
+		}
 		checked[id] = true
+	}
+	return nil
+}
+
+// checkTeams refuses the whole import, before anything has changed, if the actor may not give a link to its team.
+func (c Import) checkTeams(a *application, actor account.User) error {
+	checked := map[link.TeamID]bool{}
+	for _, row := range c.Rows {
+		if row.Special == nil || checked[row.Special.Team] {
+			continue
+		}
+		if err := checkTeam(a, actor, link.NoTeam, row.Special.Team); err != nil {
+			return err
+		}
+		checked[row.Special.Team] = true
 	}
 	return nil
 }

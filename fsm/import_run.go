@@ -1,12 +1,14 @@
 package fsm
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/skiff/skiff/internal/account"
+	"github.com/skiff/skiff/internal/history"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/store"
 )
@@ -76,7 +78,12 @@ func (r *importRun) place(row Row) (Outcome, error) {
 	if err != nil {
 		return 0, err
 	}
-	if hasTwin || isBelow {
+	deleted, err := findDeletedHolders(r.a, r.makerOf(record), record.Link)
+	isHeld := errors.Is(err, ErrAliasHeld)
+	if err != nil && !isHeld {
+		return 0, err
+	}
+	if hasTwin || isBelow || isHeld {
 		return Conflict, nil
 	}
 	if r.hasToPay() && r.a.needsPrepayment(r.actor) {
@@ -91,8 +98,19 @@ func (r *importRun) place(row Row) (Outcome, error) {
 			return 0, err
 		}
 	}
+	if err := dropFromBin(r.a, deleted); err != nil {
+		return 0, err
+	}
 	r.add(record)
 	return Imported, nil
+}
+
+// makerOf gives nil for a link without an owner, which is like one of the plain port.
+func (r *importRun) makerOf(record link.Record) *account.User {
+	if record.Owner == link.Nobody {
+		return nil
+	}
+	return &r.actor
 }
 
 // hasTwin reports whether a stored link, or that of an earlier row, holds a link's alias in another spelling.
@@ -104,8 +122,11 @@ func (r *importRun) hasTwin(l link.Link) (bool, error) {
 }
 
 func (r *importRun) placeOnTakenAlias(row Row, holder link.Link) (Outcome, error) {
+	if holder.IsPointer() {
+		return Conflict, nil
+	}
 	wanted := row.ToRecord()
-	manages := r.actor.Manages(holder.Owner)
+	manages := r.actor.Manages(holder)
 	if r.command.Update && manages && !row.Repeat && !r.isNew[row.Key()] {
 		if r.command.KeepRenewals && r.command.WouldUndoRenewal(row, holder, r.a.now) {
 			return Renewed, nil
@@ -175,7 +196,7 @@ func (r *importRun) update(row Row) (Outcome, error) {
 	}
 
 	change.Tags = new(link.WithTags(*change.Tags, r.command.Tag))
-	after, err := r.a.changeLink(before, change, r.command.Keep)
+	after, err := r.a.changeLink(authorOf(r.actor), before, change, r.command.Keep)
 	if err != nil {
 		return 0, err
 	}
@@ -198,6 +219,11 @@ func (r *importRun) changeTo(wanted, before link.Record) link.Change {
 		ForwardQuery:  unlessZero(rules.ForwardQuery),
 		Used:          new(max(rules.Used, before.RulesOrDefault().Used)),
 		RoutingChange: routingChangeTo(rules.Routing),
+		Team:          unlessZero(rules.Team),
+	}
+	// Opening a private link to all members would take a protection away too.
+	if held := before.RulesOrDefault(); rules.ForMembers && (!held.Private || held.ForMembers) {
+		change.ForMembers = new(true)
 	}
 	if !r.command.NoExpiries {
 		change.ExpiresAt = &wanted.ExpiresAt
@@ -249,6 +275,8 @@ func (r *importRun) notingDifference(outcome Outcome, stored link.Link, row Row)
 // hasRules allows for visits that were used after the row was written.
 func hasRules(stored, wanted link.Rules) bool {
 	return stored.Private == wanted.Private &&
+		stored.ForMembers == wanted.ForMembers &&
+		(wanted.Team == link.NoTeam || stored.Team == wanted.Team) &&
 		slices.Equal(stored.Allowed, wanted.Allowed) &&
 		stored.Password == wanted.Password &&
 		stored.MaxVisits == wanted.MaxVisits &&
@@ -265,6 +293,13 @@ func (r *importRun) finish() error {
 	}
 	for _, record := range r.newLinks {
 		if err := r.a.takeSpellings(record.Link); err != nil {
+			return err
+		}
+		if record.Owner == link.Nobody {
+			continue
+		}
+		imported := record
+		if err := r.a.remember(authorOf(r.actor), history.Imported, nil, &imported); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/history"
 	"github.com/skiff/skiff/internal/link"
 )
 
@@ -26,6 +27,10 @@ type AddedKey struct {
 }
 
 func (AddKey) kind() kind { return kindAddKey }
+
+func (c AddKey) neededVersion() int {
+	return peopleVersionIf(c.Key.Scopes != account.NoScopes || c.Key.ExpiresAt != 0)
+}
 
 func (c AddKey) apply(a *application) (AddedKey, error) {
 	actor, err := authenticate(a, c.By)
@@ -54,14 +59,14 @@ func (c AddKey) apply(a *application) (AddedKey, error) {
 
 	if !actor.IsAdmin() {
 		key.Rate = slowestRate(user, others)
-		return storeKey(a, user, key)
+		return storeKey(a, actor, user, key)
 	}
 	// The rate that an admin chose last bounds the keys that the user makes from now on.
 	user.KeyRate = key.Rate
 	if err := a.tx.PutUser(user); err != nil {
 		return AddedKey{}, fmt.Errorf("store user: %w", err)
 	}
-	return storeKey(a, user, key)
+	return storeKey(a, actor, user, key)
 }
 
 // isRepeat reports whether the request for a key has already made one of the others.
@@ -82,13 +87,13 @@ func slowestRate(user account.User, keys []account.Key) float64 {
 	return rate
 }
 
-func storeKey(a *application, user account.User, key account.Key) (AddedKey, error) {
+func storeKey(a *application, by, user account.User, key account.Key) (AddedKey, error) {
 	key.User = user.ID
 	key.CreatedAt = a.now
 	if err := a.tx.AddKey(key); err != nil {
 		return AddedKey{}, fmt.Errorf("store key: %w", err)
 	}
-	return AddedKey{Key: frozen.FromKey(key), User: user.Name}, nil
+	return AddedKey{Key: frozen.FromKey(key), User: user.Name}, a.rememberEvent(by, keyEvent(history.Created, key, user))
 }
 
 // RecoverKey gives the oldest admin a key. It has no credential, because its node has seen proof of the cluster secret.
@@ -106,7 +111,8 @@ func (c RecoverKey) apply(a *application) (AddedKey, error) {
 	if !found {
 		return AddedKey{}, ErrNoUser
 	}
-	return storeKey(a, admin, account.Key{Hash: c.Hash, Name: "recovered"})
+	var holderOfSecret account.User
+	return storeKey(a, holderOfSecret, admin, account.Key{Hash: c.Hash, Name: "recovered"})
 }
 
 // RemoveKey revokes a key.
@@ -144,5 +150,13 @@ func (c RemoveKey) remove(a *application) error {
 			return fmt.Errorf("store user: %w", err)
 		}
 	}
-	return a.tx.RemoveKey(key)
+	if err := a.tx.RemoveKey(key); err != nil {
+		return fmt.Errorf("remove key: %w", err)
+	}
+
+	holder, _, err := a.tx.User(key.User)
+	if err != nil {
+		return fmt.Errorf("read user: %w", err)
+	}
+	return a.rememberEvent(actor, keyEvent(history.Deleted, key, holder))
 }

@@ -11,7 +11,7 @@ import (
 // plain protocol fixes its alias.
 func (a *application) isLoose(l link.Link) bool {
 	d, found := a.domains.WithID(l.Domain)
-	return found && d.LooseAliases && l.Owner != link.Nobody
+	return found && d.LooseAliases && (l.Owner != link.Nobody || l.IsPointer())
 }
 
 // hasTwin reports whether another link holds a new link's alias in another spelling, where spelling does not count.

@@ -22,7 +22,8 @@ func (a *application) isBelowOthersLink(maker account.User, l link.Link) (bool, 
 		if err != nil {
 			return false, fmt.Errorf("read link: %w", err)
 		}
-		if found && above.Routing().ForwardPath && above.HoldsAliasAt(a.now) && !maker.Manages(above.Owner) {
+		above = above.AsRenamed()
+		if found && above.Routing().ForwardPath && above.HoldsAliasAt(a.now) && !maker.Manages(above) {
 			return true, nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -19,6 +20,8 @@ type PathRequest struct {
 	// Path lacks its first slash.
 	Path string
 	Now  link.Time
+	// PassOver has pointers that an earlier answer gave, and that turned out not to serve the path.
+	PassOver []link.Key
 }
 
 // SlotKey gives a key in the slot of all the links that the request may stand for.
@@ -33,6 +36,9 @@ func (m *Machine) Find(request PathRequest) (domain.Match, error) {
 }
 
 func (m *Machine) findIn(links domain.Links, request PathRequest) (domain.Match, error) {
+	if len(request.PassOver) > 0 {
+		links = linksWithout{Links: links, hidden: request.PassOver}
+	}
 	before := m.Holding()
 	match, err := m.Domains().Find(links, request.Host, request.Path, request.Now)
 	if err != nil {
@@ -57,9 +63,10 @@ func isAboutPaths(question []byte) bool {
 
 // sentRequest is a PathRequest on its way. Its texts go as bytes, because a visitor may send what is no UTF-8.
 type sentRequest struct {
-	Host []byte    `cbor:"1,keyasint,omitempty"`
-	Path []byte    `cbor:"2,keyasint,omitempty"`
-	Now  link.Time `cbor:"3,keyasint"`
+	Host     []byte     `cbor:"1,keyasint,omitempty"`
+	Path     []byte     `cbor:"2,keyasint,omitempty"`
+	Now      link.Time  `cbor:"3,keyasint"`
+	PassOver []link.Key `cbor:"4,keyasint,omitempty"`
 }
 
 // sentMatch is a domain.Match on its way.
@@ -71,13 +78,14 @@ type sentMatch struct {
 	// SameLinkAs, if set, is the position of an earlier match that has this one's link. So a crowd that asks for one large
 	// link does not make a huge answer.
 	SameLinkAs *int `cbor:"5,keyasint,omitempty"`
+	IsPrefix   bool `cbor:"6,keyasint,omitempty"`
 }
 
 // AskForPaths is Ask for the web port. It has the leader run Find, so that one trip settles the host and every alias
 // that a path may stand for. It needs DomainsVersion.
 func AskForPaths(requests []PathRequest, send func([]byte) ([]byte, error)) ([]domain.Match, error) {
 	sent := lists.Convert(requests, func(request PathRequest) sentRequest {
-		return sentRequest{Host: []byte(request.Host), Path: []byte(request.Path), Now: request.Now}
+		return sentRequest{Host: []byte(request.Host), Path: []byte(request.Path), Now: request.Now, PassOver: request.PassOver}
 	})
 	question, err := cbor.Marshal(sent)
 	if err != nil {
@@ -103,7 +111,7 @@ func AskForPaths(requests []PathRequest, send func([]byte) ([]byte, error)) ([]d
 }
 
 func (s sentMatch) toMatch() domain.Match {
-	match := domain.Match{Domain: new(s.Domain.ToDomain()), Rest: string(s.Rest), Preview: s.Preview}
+	match := domain.Match{Domain: new(s.Domain.ToDomain()), Rest: string(s.Rest), Preview: s.Preview, IsPrefix: s.IsPrefix}
 	if s.Link != nil {
 		match.Link = new(s.Link.ToLink())
 	}
@@ -120,7 +128,8 @@ func (m *Machine) answerAboutPaths(question []byte) ([]byte, error) {
 	sentAt := map[link.Key]int{}
 	var notMine []int
 	for i, request := range requests {
-		match, err := m.findIn(links, PathRequest{Host: string(request.Host), Path: string(request.Path), Now: request.Now})
+		asked := PathRequest{Host: string(request.Host), Path: string(request.Path), Now: request.Now, PassOver: request.PassOver}
+		match, err := m.findIn(links, asked)
 		if errors.Is(err, ErrNotMine) {
 			notMine = append(notMine, i)
 			continue
@@ -128,7 +137,12 @@ func (m *Machine) answerAboutPaths(question []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		matches[i] = sentMatch{Domain: frozen.FromDomain(*match.Domain), Rest: []byte(match.Rest), Preview: match.Preview}
+		matches[i] = sentMatch{
+			Domain:   frozen.FromDomain(*match.Domain),
+			Rest:     []byte(match.Rest),
+			Preview:  match.Preview,
+			IsPrefix: match.IsPrefix,
+		}
 		if match.Link == nil {
 			continue
 		}
@@ -157,4 +171,20 @@ func (r rememberingLinks) Link(key link.Key) (link.Link, bool, error) {
 		r.found[key] = l
 	}
 	return l, found, err
+}
+
+// linksWithout hides some links.
+type linksWithout struct {
+	domain.Links
+	hidden []link.Key
+}
+
+func (w linksWithout) Link(key link.Key) (link.Link, bool, error) {
+	l, found, err := w.Links.Link(key)
+	return l, found && !slices.Contains(w.hidden, l.Key()), err
+}
+
+func (w linksWithout) LooseLink(looseKey link.Key) (link.Link, bool, error) {
+	l, found, err := w.Links.LooseLink(looseKey)
+	return l, found && !slices.Contains(w.hidden, l.Key()), err
 }

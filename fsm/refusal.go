@@ -6,6 +6,7 @@ import (
 
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/domain"
+	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/directory"
 )
 
@@ -50,6 +51,29 @@ const (
 	ErrMovesHeld     Refusal = 30
 	ErrStaleSurvivor Refusal = 31
 	ErrDomainClosed  Refusal = 32
+
+	ErrNoTeam         Refusal = 33
+	ErrTooManyTeams   Refusal = 34
+	ErrInTooManyTeams Refusal = 35
+	ErrTeamHasDomain  Refusal = 36
+	ErrNotInTeam      Refusal = 37
+	ErrDomainKept     Refusal = 38
+	ErrOutOfScope     Refusal = 39
+	ErrDisablesSelf   Refusal = 40
+	ErrNoHeir         Refusal = 41
+	ErrNoInvitation   Refusal = 42
+	ErrAliasHeld      Refusal = 43
+	ErrNotDeleted     Refusal = 44
+	ErrNoChange       Refusal = 45
+	ErrCannotUndo     Refusal = 46
+	ErrChangedSince   Refusal = 47
+	ErrTooManyAliases Refusal = 48
+	ErrTooManyTags    Refusal = 49
+	ErrTargetTooLong  Refusal = 50
+	ErrNeverLive      Refusal = 51
+	ErrOnlyViewer     Refusal = 52
+	ErrUserDisabled   Refusal = 53
+	ErrTeamFull       Refusal = 54
 )
 
 var refusalTexts = map[Refusal]string{
@@ -85,6 +109,29 @@ var refusalTexts = map[Refusal]string{
 	ErrMovesHeld:            "moves are held for a backup",
 	ErrStaleSurvivor:        "its data is from before a move of links between shards",
 	ErrDomainClosed:         "the domain is being removed; if that was interrupted, remove it again",
+
+	ErrNoTeam:         "no such team",
+	ErrTooManyTeams:   fmt.Sprintf("a cluster may have %d teams; remove one first", account.MaxTeams),
+	ErrInTooManyTeams: fmt.Sprintf("a user may be in %d teams, and one of these is already", account.MaxTeamsPerUser),
+	ErrTeamHasDomain:  "a domain is kept for the team; take the team off that domain first",
+	ErrNotInTeam:      "only its members, editors and admins give a link to a team",
+	ErrDomainKept:     "the domain is kept for teams that you are not in",
+	ErrOutOfScope:     "the key's scopes do not allow that",
+	ErrDisablesSelf:   "admins can't disable themselves; ask another admin",
+	ErrNoHeir:         "the heir must be another user who exists",
+	ErrNoInvitation:   "the invitation has been used, replaced or has ended; ask an admin for a new one",
+	ErrAliasHeld:      "the alias is taken by a deleted link, which can still be restored",
+	ErrNotDeleted:     "the link is not deleted",
+	ErrNoChange:       "no such change; it may be older than the history goes back",
+	ErrCannotUndo:     "that change can't be undone",
+	ErrChangedSince:   "the link has been changed since",
+	ErrTooManyAliases: fmt.Sprintf("a link may be given %d new aliases; take one that it has had", link.MaxLaterAliases),
+	ErrTooManyTags:    fmt.Sprintf("the link would have more than the limit of %d tags", link.MaxTags),
+	ErrTargetTooLong:  "a target would be longer than the limit",
+	ErrNeverLive:      "the link would end before it starts",
+	ErrOnlyViewer:     "a viewer changes no links",
+	ErrUserDisabled:   "the user is disabled",
+	ErrTeamFull:       fmt.Sprintf("a team may have %d members", account.MaxTeamMembers),
 }
 
 func (r Refusal) Error() string {

@@ -34,7 +34,7 @@ func (c SignIn) startSession(a *application) error {
 	if err != nil {
 		return fmt.Errorf("read user: %w", err)
 	}
-	if !found {
+	if !found || user.Disabled {
 		return ErrKeyRefused
 	}
 	if err := c.checkCredential(a, user); err != nil {
@@ -64,6 +64,11 @@ func (c SignIn) checkCredential(a *application, user account.User) error {
 	}
 	if !found || key.Hash != *c.Key || key.User != user.ID {
 		return ErrKeyRefused
+	}
+	// A sign-in has no scopes, and must not outlast its key.
+	outlastsKey := key.ExpiresAt != 0 && c.EndsAt > key.ExpiresAt
+	if key.Scopes != account.NoScopes || outlastsKey {
+		return ErrOutOfScope
 	}
 	return nil
 }

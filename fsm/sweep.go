@@ -2,8 +2,8 @@ package fsm
 
 import "fmt"
 
-// Sweep does a bounded step of each kind of housekeeping. It removes the links, idempotency records and sign-ins that
-// are due at the command's time, and transfers the links of removed users to their heirs. It is safe to repeat.
+// Sweep does a bounded step of each kind of housekeeping. It removes the links and other rows that are due at the
+// command's time, and transfers the links of removed users to their heirs. It is safe to repeat.
 //
 // It returns the largest number of rows that it handled of any one kind. If that is Limit, there may be more.
 type Sweep struct {
@@ -23,7 +23,7 @@ func (c Sweep) apply(a *application) (int, error) {
 
 	forgotten, err := a.tx.ForgetDue(a.now, c.Limit)
 	if err != nil {
-		return 0, fmt.Errorf("remove idempotency records and sign-ins: %w", err)
+		return 0, fmt.Errorf("remove old rows: %w", err)
 	}
 	transferred, err := a.transferLinks(c.Limit)
 	if err != nil {

@@ -23,8 +23,28 @@ const Version = store.Format
 // RoutingVersion is the cluster version that a link with a link.Routing needs.
 const RoutingVersion = 2
 
+// PeopleVersion is the cluster version that teams, viewers, scopes, the bin and the history need. From it on, the commands
+// of the first release keep the history and the bin too, as no node of that release applies them any more.
+const PeopleVersion = 2
+
+// ofPeople is embedded in the commands that always need PeopleVersion.
+type ofPeople struct{}
+
+func (ofPeople) neededVersion() int { return PeopleVersion }
+
+// peopleVersionIf gives the version of a released command, which may use a field that came with PeopleVersion.
+func peopleVersionIf(usesField bool) int {
+	if usesField {
+		return PeopleVersion
+	}
+	return statemachine.FirstVersion
+}
+
 // versionForLink gives the cluster version that storing a link needs.
 func versionForLink(l frozen.Link) int {
+	if rules := l.Special; rules != nil && (rules.ForMembers || rules.Team != link.NoTeam) {
+		return PeopleVersion
+	}
 	if l.Special != nil && l.Special.Routing != nil {
 		return RoutingVersion
 	}

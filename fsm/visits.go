@@ -144,7 +144,11 @@ func aggregate(a *application, bytes int) error {
 	for _, key := range keys {
 		row, found := rows[key]
 		if !found {
-			continue // The link has been removed since its visits.
+			// The link has been removed since its visits. If it is in the bin, it may come back with them.
+			if err := a.tx.AddVisitsInBin(key, byKey[key]); err != nil {
+				return fmt.Errorf("count visits of deleted link: %w", err)
+			}
+			continue
 		}
 		if err := addTallies(a, row, byKey[key]); err != nil {
 			return err

@@ -16,6 +16,8 @@ type domainFlags struct {
 	aliasLength      int
 	sharedLinks      bool
 	dashboard        bool
+	holdDeleted      bool
+	teams            []string
 }
 
 func (f *domainFlags) add(command *cobra.Command) {
@@ -31,6 +33,9 @@ func (f *domainFlags) add(command *cobra.Command) {
 	flags.BoolVar(&f.sharedLinks, "shared-links", false, "let every user see the links here that are not protected")
 	flags.BoolVar(&f.dashboard, "dashboard", false,
 		"let people sign in on this host; a new domain has it if its host has no dot, or is the one in --server")
+	flags.BoolVar(&f.holdDeleted, "hold-deleted", false,
+		"keep a deleted link's alias for those who could restore it; a new domain has it")
+	flags.StringSliceVar(&f.teams, "teams", nil, "let only these `teams` and admins make links here; \"\" for everybody")
 }
 
 // change returns the settings that the given flags ask for.
@@ -44,5 +49,7 @@ func (f *domainFlags) change(command *cobra.Command) client.DomainChange {
 		AliasLength:      ifGivenOrNull(command, "alias-length", f.aliasLength),
 		SharedLinks:      ifGiven(command, "shared-links", f.sharedLinks),
 		Dashboard:        ifGiven(command, "dashboard", f.dashboard),
+		HoldDeleted:      ifGiven(command, "hold-deleted", f.holdDeleted),
+		Teams:            ifGiven(command, "teams", f.teams),
 	}
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,5 +37,7 @@ func printDomain(command *cobra.Command, domain client.Domain) {
 		{"Alias length", fmt.Sprint(domain.AliasLength)},
 		{"Shared links", yesOrNo(domain.SharedLinks)},
 		{"Dashboard", yesOrNo(domain.Dashboard)},
+		{"Holds deleted aliases", yesOrNo(domain.HoldDeleted)},
+		{"Teams", cmp.Or(strings.Join(domain.Teams, ", "), "everybody")},
 	})
 }

@@ -16,7 +16,7 @@ import (
 // exportCommand is `skiff export`.
 type exportCommand struct {
 	connection
-	owner  string
+	filter client.LinkFilter
 	format string
 	json   bool
 }
@@ -37,8 +37,9 @@ by an export that has arrived whole.`,
 	}
 	flags := command.Flags()
 
-	// This describes one export, so no variable or settings file may set it.
-	flags.StringVar(&c.owner, "owner", "", "only the links of this `user`")
+	// These describe one export, so no variable or settings file may set them.
+	addFilterFlags(flags, &c.filter)
+	addSearchFlag(flags, &c.filter)
 	settings.MarkAsData(flags)
 
 	flags.StringVar(&c.format, "format", string(client.CSV), "`csv` or jsonl, which a FILE's name may also say")
@@ -58,7 +59,7 @@ func (c *exportCommand) run(command *cobra.Command, path string) error {
 	}
 
 	if path == "" || path == standardStream {
-		if err := api.Export(command.Context(), exportOutput(command), format, c.owner); err != nil {
+		if err := api.ExportMatching(command.Context(), exportOutput(command), format, c.filter); err != nil {
 			return fmt.Errorf("the export did not finish: %w", err)
 		}
 		return nil
@@ -69,7 +70,7 @@ func (c *exportCommand) run(command *cobra.Command, path string) error {
 		return err
 	}
 	defer func() { _ = file.Cleanup() }()
-	if err := api.Export(command.Context(), file, format, c.owner); err != nil {
+	if err := api.ExportMatching(command.Context(), file, format, c.filter); err != nil {
 		return fmt.Errorf("no export was made: %w", err)
 	}
 	return file.CloseAtomicallyReplace()

@@ -23,7 +23,8 @@ var (
 )
 
 func TestExamplesOfTheGuides(t *testing.T) {
-	for _, name := range []string{"api.md", "domains.md", "campaign.md", "go-links.md"} {
+	guides := []string{"api.md", "domains.md", "campaign.md", "go-links.md", "teams.md", "bulk.md", "leavers.md"}
+	for _, name := range guides {
 		t.Run(name, func(t *testing.T) { checkExamples(t, name) })
 	}
 }
@@ -46,7 +47,7 @@ func checkExamples(t *testing.T, name string) {
 	s.write("skiff-dev/admin.key", testcluster.AdminKey+"\n")
 
 	blocks := firstGroups(shellBlock, localGuide)
-	require.Greater(t, len(blocks), 5)
+	require.Greater(t, len(blocks), 3)
 	outputs := runBlocks(t, s, blocks)
 	for i, block := range blocks {
 		for _, want := range firstGroups(outputComment, block) {

@@ -55,6 +55,10 @@ func (c *importCommand) printNotices(command *cobra.Command, summary importer.Su
 	for _, notice := range summary.Notices {
 		printNotice(command, "%s", notice)
 	}
+	if len(summary.UnknownTeams) > 0 {
+		printNotice(command, "This cluster has no team %s, or you are not in it. Its links have no team until you import with --update.",
+			strings.Join(summary.UnknownTeams, ", "))
+	}
 	if len(summary.UnknownUsers) > 0 {
 		printNotice(command, "This cluster has no user %s. You own their links, and nothing is shared with them.",
 			strings.Join(summary.UnknownUsers, ", "))

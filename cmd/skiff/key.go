@@ -1,6 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff/client"
@@ -18,10 +22,20 @@ func newKeyCommand() *cobra.Command {
 
 func newKeyCreateCommand(group *resourceGroup) *cobra.Command {
 	var newKey client.NewKey
+	var scopes []string
+	var expires string
 	command := newSubcommand(group, subcommand[client.Key]{
 		use:   "create",
 		short: "Make a key, and print it this once",
 		call: func(in invocation) (client.Key, error) {
+			var err error
+			newKey.Scopes, err = client.ParseScopes(scopes)
+			if err != nil {
+				return client.Key{}, fmt.Errorf("--scopes: %w", err)
+			}
+			if !strings.EqualFold(expires, "never") {
+				newKey.ExpireDate = dateOrSpan(expires)
+			}
 			return in.api.CreateKey(in.ctx, newKey)
 		},
 		print: printNewKey,
@@ -29,6 +43,8 @@ func newKeyCreateCommand(group *resourceGroup) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&newKey.User, "user", "", "as an admin, make it for this `user`")
 	flags.StringVar(&newKey.Name, "name", "", "`text` that says what it is for")
+	flags.StringSliceVar(&scopes, "scopes", nil, "limit it to these `kinds` of work on links: read, create and write")
+	flags.StringVar(&expires, "expires", "", "`when` it ends: a date, a time in RFC 3339, or a span such as 30d")
 	flags.Float64Var(&newKey.RatePerSecond, "rate", 0,
 		"as an admin, limit it to this many `requests` a second on each node")
 	return command
@@ -102,13 +118,15 @@ func printNewKey(command *cobra.Command, key client.Key) {
 }
 
 func printKeys(command *cobra.Command, page client.KeyPage) {
-	rows := [][]string{{"ID", "USER", "RATE", "CREATED", "NAME"}}
+	rows := [][]string{{"ID", "USER", "RATE", "CREATED", "SCOPES", "EXPIRES", "NAME"}}
 	for _, key := range page.Keys {
 		rows = append(rows, []string{
 			key.ID,
 			key.User,
 			formatNumberOr(key.RatePerSecond, "any"),
 			formatTime(key.CreationDate),
+			cmp.Or(strings.Join(key.Scopes.Names(), ","), "all"),
+			formatTimeOr(key.ExpireDate, "never"),
 			key.Name,
 		})
 	}

@@ -24,6 +24,10 @@ func newLinkCommand() *cobra.Command {
 		newLinkTryCommand(group),
 		newLinkEditCommand(group),
 		newLinkDeleteCommand(group),
+		newLinkRestoreCommand(group),
+		newLinkRenameCommand(group),
+		newLinkHistoryCommand(group),
+		newLinkUndoCommand(group),
 		newLinkStatsCommand(group),
 		newLinkQRCommand(group),
 	)
@@ -51,23 +55,33 @@ func newLinkCreateCommand(group *resourceGroup) *cobra.Command {
 }
 
 func newLinkListCommand(group *resourceGroup) *cobra.Command {
-	var query client.LinkQuery
+	var filter client.LinkFilter
+	var cursor string
 	var limit int
 	command := newSubcommand(group, subcommand[client.LinkPage]{
 		use:   "list [WORD...]",
 		short: "List the newest links, or those that have all of the words",
 		call: func(in invocation) (client.LinkPage, error) {
-			query.Text = strings.Join(in.args, " ")
+			query := client.LinkQuery{
+				Text:   strings.Join(in.args, " "),
+				Tag:    strings.Join(filter.Tags, ","),
+				Domain: filter.Domain,
+				Owner:  filter.Owner,
+				Team:   filter.Team,
+				State:  filter.State,
+				Sort:   filter.Sort,
+				Cursor: client.Cursor(cursor),
+			}
 			return listLinks(in, query, limit)
 		},
 		print: printLinks,
 	})
+
 	flags := command.Flags()
-	flags.StringVar(&query.Tag, "tag", "", "only links with this `tag`")
-	flags.StringVar(&query.Domain, "domain", "",
-		"only links on this `host`, or on default; with other users' links if that domain shares them")
+	addFilterFlags(flags, &filter)
+	flags.StringVar((*string)(&filter.Sort), "sort", "", "`order`: created or visits")
 	flags.IntVar(&limit, "limit", 50, "show up to `N` links")
-	flags.StringVar((*string)(&query.Cursor), "cursor", "", "go on from this `cursor` of an earlier list")
+	flags.StringVar(&cursor, "cursor", "", "go on from this `cursor` of an earlier list")
 	return command
 }
 
@@ -122,18 +136,21 @@ func newLinkEditCommand(group *resourceGroup) *cobra.Command {
 }
 
 func newLinkDeleteCommand(group *resourceGroup) *cobra.Command {
-	return newAliasSubcommand(group, aliasSubcommand[client.Message]{
+	var purge bool
+	command := newAliasSubcommand(group, aliasSubcommand[client.Message]{
 		use:   "delete ALIAS",
-		short: "Delete a link and its statistics",
+		short: "Put a link into the bin",
 		call: func(in invocation, links client.DomainLinks) (client.Message, error) {
 			alias := in.args[0]
-			if err := links.DeleteLink(in.ctx, alias); err != nil {
-				return client.Message{}, err
+			if purge {
+				return client.Message{Message: "Purged " + alias + "."}, links.PurgeLink(in.ctx, alias)
 			}
-			return client.Message{Message: "Deleted " + alias + "."}, nil
+			return client.Message{Message: "Deleted " + alias + "."}, links.DeleteLink(in.ctx, alias)
 		},
 		print: printMessage,
 	})
+	command.Flags().BoolVar(&purge, "purge", false, "remove it for good, whether or not it is in the bin")
+	return command
 }
 
 func newLinkStatsCommand(group *resourceGroup) *cobra.Command {

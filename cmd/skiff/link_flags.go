@@ -14,6 +14,8 @@ type linkFlags struct {
 	title        string
 	tags         []string
 	private      bool
+	members      bool
+	team         string
 	allowedUsers []string
 	maxVisits    int64
 	status       int
@@ -39,7 +41,10 @@ func (f *linkFlags) addShared(command *cobra.Command) {
 	flags.StringVar(&f.title, "title", "", "`text` to know it by")
 	flags.StringSliceVar(&f.tags, "tag", nil, "all its `tags`")
 	flags.BoolVar(&f.private, "private", false,
-		"open it only for its owner, --allow and admins; --private=false makes it public")
+		"open it only for its owner, its team, --allow and admins; --private=false makes it public")
+	flags.BoolVar(&f.members, "members", false, "open it for anyone who is signed in or has a key")
+	command.MarkFlagsMutuallyExclusive("private", "members")
+	flags.StringVar(&f.team, "team", "", "the `team` whose members manage it; \"\" for none")
 	flags.StringSliceVar(&f.allowedUsers, "allow", nil, "`users` who may open it, which makes it private")
 	flags.Int64Var(&f.maxVisits, "max-visits", 0, "open it only `N` times; 0 for any number")
 	flags.IntVar(&f.status, "status", 0, "redirect with this `status`: 301, 302, 307 or 308")
@@ -102,6 +107,7 @@ func (f *linkFlags) newLink(command *cobra.Command, target string) (client.NewLi
 		OverrideQuery:  f.routing.overrideQuery,
 		Rules:          valueOrZero(rules),
 		Split:          valueOrZero(split),
+		Team:           f.team,
 	}, nil
 }
 
@@ -138,6 +144,7 @@ func (f *linkFlags) change(command *cobra.Command) (client.LinkChange, error) {
 		OverrideQuery:  ifGiven(command, "override-query", f.routing.overrideQuery),
 		Rules:          rules,
 		Split:          split,
+		Team:           ifGivenOrNull(command, "team", f.team),
 	}, nil
 }
 
@@ -152,9 +159,14 @@ func (f *linkFlags) expiryField(command *cobra.Command) client.Optional[client.D
 }
 
 func (f *linkFlags) visibilityField(command *cobra.Command) client.Optional[client.Visibility] {
-	visibility := client.Public
-	if f.private {
-		visibility = client.Private
+	switch {
+	case f.private:
+		return client.Set(client.Private)
+	case f.members:
+		return client.Set(client.Members)
+	case command.Flag("members").Changed:
+		return client.Set(client.Public)
+	default:
+		return ifGiven(command, "private", client.Public)
 	}
-	return ifGiven(command, "private", visibility)
 }

@@ -27,7 +27,7 @@ func printLinks(command *cobra.Command, page client.LinkPage) {
 			fmt.Sprint(link.Visits),
 			formatTimeOr(link.ExpireDate, "never"),
 			cmp.Or(link.Owner, "-"),
-			link.OriginalURL,
+			targetOf(link),
 		})
 	}
 	if !slices.ContainsFunc(page.Links, hasDomain) {
@@ -37,6 +37,13 @@ func printLinks(command *cobra.Command, page client.LinkPage) {
 	if page.Next != "" {
 		printNotice(command, "There may be more: raise --limit, or go on with --cursor %s", page.Next)
 	}
+}
+
+func targetOf(link client.Link) string {
+	if link.TargetsHidden {
+		return "(protected)"
+	}
+	return link.OriginalURL
 }
 
 func hasDomain(link client.Link) bool {
@@ -51,7 +58,7 @@ func withoutFirstColumn(rows [][]string) [][]string {
 func printLink(command *cobra.Command, link client.Link) {
 	rows := [][]string{
 		{"Short URL", link.ShortURL},
-		{"Target", link.OriginalURL},
+		{"Target", targetOf(link)},
 	}
 	addUnlessBlank := func(label, value string) {
 		if value != "" {
@@ -65,6 +72,9 @@ func printLink(command *cobra.Command, link client.Link) {
 	addUnlessBlank("Title", link.Title)
 	addUnlessBlank("Tags", strings.Join(link.Tags, ", "))
 	addUnlessBlank("Owner", link.Owner)
+	addUnlessBlank("Team", textOr(link.Team, ""))
+	addUnlessBlank("Former aliases", strings.Join(link.FormerAliases, ", "))
+	addUnlessBlank("Deleted", formatTimeOr(link.DeletionDate, ""))
 	addUnlessBlank("Created", formatTime(link.CreationDate))
 	addUnlessBlank("Starts", formatTimeOr(link.StartDate, ""))
 	addUnlessBlank("Expires", formatTimeOr(link.ExpireDate, "never"))

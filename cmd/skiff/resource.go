@@ -6,7 +6,7 @@ import (
 	"github.com/skiff/skiff/internal/node/settings"
 )
 
-// resourceGroup holds the flags that the subcommands of `skiff link`, `domain`, `user` or `key` share. Each of those
+// resourceGroup holds the flags that the subcommands of `skiff link`, `user` and the like share. Each of those
 // subcommands calls the API and prints the answer.
 type resourceGroup struct {
 	connection

@@ -97,6 +97,7 @@ func (c *serveCommand) addLinkFlags(flags *pflag.FlagSet) {
 	s := &c.settings
 	flags.Var(&s.DefaultTTL, "default-ttl", "how long a new link lasts, such as 30d, or never")
 	flags.Var(&s.KeepExpired, "keep-expired", "how long an owner can still renew a link after it expires")
+	flags.Var(&s.KeepDeleted, "keep-deleted", "how long a deleted link can be restored")
 	flags.StringVar(&s.PublicURL, "public-url", "",
 		"`URL` that short links start with, such as https://s.example (default: the request's host)")
 	flags.StringVar(&s.RootRedirect, "root-redirect", "",

@@ -13,6 +13,7 @@ func newUserCommand() *cobra.Command {
 	group := &resourceGroup{}
 	return group.newCommand("user", "Make, change and remove accounts",
 		newUserCreateCommand(group),
+		newUserInviteCommand(group),
 		newUserListCommand(group),
 		newUserShowCommand(group),
 		newUserEditCommand(group),
@@ -94,18 +95,42 @@ func newUserEditCommand(group *resourceGroup) *cobra.Command {
 }
 
 func newUserDeleteCommand(group *resourceGroup) *cobra.Command {
-	return newSubcommand(group, subcommand[client.Message]{
+	var heir string
+	command := newSubcommand(group, subcommand[client.Message]{
 		use:   "delete NAME",
-		short: "Remove an account and its keys, and take over its links",
+		short: "Remove an account and its keys, and pass its links on",
 		call: func(in invocation) (client.Message, error) {
 			name := in.args[0]
-			if err := in.api.DeleteUser(in.ctx, name); err != nil {
+			if err := in.api.DeleteUserFor(in.ctx, name, heir); err != nil {
 				return client.Message{}, err
 			}
 			return client.Message{Message: "Removed " + name + "."}, nil
 		},
 		print: printMessage,
 	})
+	command.Flags().StringVar(&heir, "heir", "", "the `user` who gets the links, in place of you")
+	return command
+}
+
+func newUserInviteCommand(group *resourceGroup) *cobra.Command {
+	return newSubcommand(group, subcommand[client.Invitation]{
+		use:   "invite NAME",
+		short: "Print a link with which a user chooses their password, once",
+		call: func(in invocation) (client.Invitation, error) {
+			return in.api.Invite(in.ctx, in.args[0])
+		},
+		print: func(command *cobra.Command, invitation client.Invitation) {
+			printNotice(command, "Send this to %s. It works once, until %s:", invitation.User, formatTime(invitation.ExpireDate))
+			printResult(command, "%s", invitation.URL)
+		},
+	})
+}
+
+func roleOf(user client.User) string {
+	if user.Disabled {
+		return string(user.Role) + " (disabled)"
+	}
+	return string(user.Role)
 }
 
 func printUser(command *cobra.Command, user client.User) {
@@ -117,7 +142,7 @@ func printUsers(command *cobra.Command, page client.UserPage) {
 	for _, user := range page.Users {
 		rows = append(rows, []string{
 			user.Name,
-			string(user.Role),
+			roleOf(user),
 			fmt.Sprint(user.Links),
 			fmt.Sprint(user.QuotaUsed),
 			formatNumberOr(user.QuotaPerDay, "unlimited"),

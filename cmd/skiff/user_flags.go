@@ -15,21 +15,23 @@ type userFlags struct {
 	email    string
 	role     string
 	quota    string
+	disabled bool
 	password passwordFlags
 }
 
 func (f *userFlags) addForCreate(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.email, "email", "", "email `address`")
-	flags.StringVar(&f.role, "role", "", "`role`: user (own links), editor (all links) or admin")
+	flags.StringVar(&f.role, "role", "", "`role`: viewer (reads all links), user (own links), editor (all links) or admin")
 	flags.StringVar(&f.quota, "quota", "", "`number` of new links a day, or unlimited")
 	f.password.addAsk(command)
 }
 
-// addForEdit adds all the flags of a create, and one that removes the password.
+// addForEdit adds all the flags of a create, and those that only make sense for an account that exists.
 func (f *userFlags) addForEdit(command *cobra.Command) {
 	f.addForCreate(command)
 	f.password.addRemove(command)
+	command.Flags().BoolVar(&f.disabled, "disabled", false, "stop their keys and sign-ins; --disabled=false lets them in again")
 }
 
 // newUser returns the account that the flags of a create ask for. It may read a password from standard input.
@@ -66,6 +68,7 @@ func (f *userFlags) change(command *cobra.Command) (client.UserChange, error) {
 		Email:    ifGiven(command, "email", f.email),
 		Password: password,
 		Role:     ifGiven(command, "role", client.Role(f.role)),
+		Disabled: ifGiven(command, "disabled", f.disabled),
 	}
 	if quota != nil {
 		change.QuotaPerDay = client.Set(*quota)

@@ -22,6 +22,9 @@ type Key struct {
 	CreatedAt link.Time
 	// IdempotencyID stands for the request that made the key, so that a repeat of it makes no second one. It may be empty.
 	IdempotencyID string
+	Scopes        Scopes
+	// ExpiresAt is 0 for a key that has no end.
+	ExpiresAt link.Time
 }
 
 // Slower gives the stricter of two rates. A rate of 0 is no limit, so any other is stricter.
@@ -42,6 +45,9 @@ func HashKey(key string) KeyHash { return sha256.Sum256([]byte(key)) }
 // HashSession is HashKey for a sign-in's cookie. No key can have the hash of a cookie, because the prefix has a line
 // break, which a key that arrives in a header never has.
 func HashSession(token string) KeyHash { return sha256.Sum256([]byte("session\n" + token)) }
+
+// HashInvitation is HashSession for the token of an invitation.
+func HashInvitation(token string) KeyHash { return sha256.Sum256([]byte("invitation\n" + token)) }
 
 // KeyID names a key in public: the start of its hash.
 type KeyID [8]byte

@@ -33,7 +33,8 @@ type Role string
 
 // The roles.
 const (
-	Member Role = "user"   // their own links
+	Viewer Role = "viewer" // reads all links, and changes none
+	Member Role = "user"   // their own links, and their teams'
 	Editor Role = "editor" // all links
 	Admin  Role = "admin"  // all links, users, keys and the cluster
 )
@@ -60,6 +61,12 @@ type User struct {
 	Visits int64
 	// KeyRate bounds the rate of the keys that the user makes, so that revoking a slow key gains nothing. 0 is no bound.
 	KeyRate float64
+
+	// Disabled stops the user's keys and sign-ins.
+	Disabled bool
+	Teams    link.TeamSet
+	// InvitedUntil is when the user's invitation ends, or 0 if they have none.
+	InvitedUntil link.Time
 }
 
 // IsAdmin reports whether the user may do everything.
@@ -68,8 +75,20 @@ func (u User) IsAdmin() bool { return u.Role == Admin }
 // ManagesAll reports whether the user may see and change every link.
 func (u User) ManagesAll() bool { return u.Role == Admin || u.Role == Editor }
 
-// Manages reports whether the user may see and change the links of that owner.
-func (u User) Manages(owner UserID) bool { return u.ManagesAll() || owner == u.ID }
+// SeesAll reports whether the user may list every link.
+func (u User) SeesAll() bool { return u.ManagesAll() || u.Role == Viewer }
+
+// HasShareIn reports whether the link is the user's own, or one of their teams'.
+func (u User) HasShareIn(l link.Link) bool { return l.Owner == u.ID || u.Teams.Has(l.Team()) }
+
+// ReadsFully reports whether the user may see all of a link, even its secret targets.
+func (u User) ReadsFully(l link.Link) bool { return u.ManagesAll() || u.HasShareIn(l) }
+
+// Manages reports whether the user may see and change a link.
+func (u User) Manages(l link.Link) bool { return u.Role != Viewer && u.ReadsFully(l) }
+
+// MayGiveTo reports whether the user may put links into that team.
+func (u User) MayGiveTo(team link.TeamID) bool { return u.ManagesAll() || u.Teams.Has(team) }
 
 // CanManageUser reports whether the user may see and change that account and its keys.
 func (u User) CanManageUser(id UserID) bool { return u.IsAdmin() || id == u.ID }
@@ -89,10 +108,25 @@ type Actor struct {
 	Credential KeyHash
 	// Rate is that of a key. A sign-in has none.
 	Rate float64
-	// EndsAt is link.Never for a key.
+	// EndsAt is link.Never for a key that has no end.
 	EndsAt link.Time
 	// ByPassword is set for a sign-in that was made with the password.
 	ByPassword bool
+	// Scopes are those of a key. A sign-in has none.
+	Scopes Scopes
+}
+
+// IsValidAt reports whether the credential is accepted at that time.
+func (a Actor) IsValidAt(now link.Time) bool {
+	return now < a.EndsAt && !a.Disabled
+}
+
+// May reports whether both the role and the credential allow that kind of work on links.
+func (a Actor) May(work Scopes) bool {
+	if a.Role == Viewer && work != ReadScope {
+		return false
+	}
+	return a.Scopes.Allow(work)
 }
 
 // StoredName is the one form in which a name is stored and looked up.
@@ -129,10 +163,10 @@ func CheckEmail(email string) error {
 	return nil
 }
 
-// Check accepts the three roles.
+// Check accepts the four roles.
 func (r Role) Check() error {
-	if r != Member && r != Editor && r != Admin {
-		return fmt.Errorf("%w role: write user, editor or admin", link.ErrInvalid)
+	if r != Viewer && r != Member && r != Editor && r != Admin {
+		return fmt.Errorf("%w role: write viewer, user, editor or admin", link.ErrInvalid)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@
 package domain
 
 import (
+	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/link"
 )
 
@@ -62,6 +63,10 @@ type Settings struct {
 	SharedLinks bool
 	// Dashboard is for a domain that staff use, and not customers. Read it with HasDashboard.
 	Dashboard bool
+	// HoldDeleted keeps the alias of a link in the bin for those who could restore it.
+	HoldDeleted bool
+	// Teams, unless it is empty, has the only teams whose members may make links here. Admins always may.
+	Teams link.TeamSet
 }
 
 // RandomAliasLength is how many characters a random alias has.
@@ -77,6 +82,11 @@ func (s Settings) Shares(l link.Link) bool {
 	return s.SharedLinks && l.IsShareable()
 }
 
+// IsOpenTo reports whether the domain's teams let a user make links here.
+func (s Settings) IsOpenTo(user account.User) bool {
+	return s.Teams == "" || user.IsAdmin() || user.Teams.Meets(s.Teams)
+}
+
 // Change is an edit of a domain. What is nil stays as it is.
 type Change struct {
 	RootRedirect     *string
@@ -87,6 +97,8 @@ type Change struct {
 	AliasLength      *int
 	SharedLinks      *bool
 	Dashboard        *bool
+	HoldDeleted      *bool
+	Teams            *link.TeamSet
 }
 
 // With gives the settings as the change leaves them.
@@ -99,5 +111,7 @@ func (s Settings) With(c Change) Settings {
 	link.Assign(&s.AliasLength, c.AliasLength)
 	link.Assign(&s.SharedLinks, c.SharedLinks)
 	link.Assign(&s.Dashboard, c.Dashboard)
+	link.Assign(&s.HoldDeleted, c.HoldDeleted)
+	link.Assign(&s.Teams, c.Teams)
 	return s
 }

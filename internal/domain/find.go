@@ -29,6 +29,9 @@ type Match struct {
 	Rest string
 	// Preview means that the visitor only wants to know where the link leads.
 	Preview bool
+	// IsPrefix means that the alias is only the start of the path, so the link must forward the rest. That is still to be
+	// checked if Link is a pointer.
+	IsPrefix bool
 }
 
 // LeadsSomewhere reports whether there is a link, and its visitor gets a redirect and not a 404.
@@ -119,10 +122,10 @@ func (s search) in(d *Domain, path string) (Match, error) {
 			return Match{}, err
 		}
 		for _, l := range links {
-			if c.isPrefix && !l.Routing().ForwardPath {
+			if c.isPrefix && !l.Routing().ForwardPath && !l.IsPointer() {
 				continue
 			}
-			match := Match{Domain: s.asked, Link: &l, Rest: c.rest, Preview: c.preview}
+			match := Match{Domain: s.asked, Link: &l, Rest: c.rest, Preview: c.preview, IsPrefix: c.isPrefix}
 			if match.LeadsSomewhere(s.now) {
 				return match, nil
 			}

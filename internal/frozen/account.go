@@ -20,6 +20,10 @@ type User struct {
 	Links     int64             `cbor:"11,keyasint,omitempty"`
 	Visits    int64             `cbor:"12,keyasint,omitempty"`
 	KeyRate   float64           `cbor:"13,keyasint,omitempty"`
+
+	Disabled     bool         `cbor:"14,keyasint,omitempty"`
+	Teams        link.TeamSet `cbor:"15,keyasint,omitempty"`
+	InvitedUntil link.Time    `cbor:"16,keyasint,omitempty"`
 }
 
 // FromUser gives the form in which a user is stored and sent.
@@ -41,6 +45,9 @@ type Key struct {
 	CreatedAt link.Time       `cbor:"5,keyasint"`
 	// Receipt is account.Key.IdempotencyID, under its released name.
 	Receipt string `cbor:"6,keyasint,omitempty"`
+
+	Scopes    account.Scopes `cbor:"7,keyasint,omitempty"`
+	ExpiresAt link.Time      `cbor:"8,keyasint,omitempty"`
 }
 
 // FromKey gives the form in which a key is stored and sent.
@@ -52,6 +59,8 @@ func FromKey(key account.Key) Key {
 		Rate:      key.Rate,
 		CreatedAt: key.CreatedAt,
 		Receipt:   key.IdempotencyID,
+		Scopes:    key.Scopes,
+		ExpiresAt: key.ExpiresAt,
 	}
 }
 
@@ -64,5 +73,15 @@ func (k Key) ToKey() account.Key {
 		Rate:          k.Rate,
 		CreatedAt:     k.CreatedAt,
 		IdempotencyID: k.Receipt,
+		Scopes:        k.Scopes,
+		ExpiresAt:     k.ExpiresAt,
 	}
+}
+
+// Team is an account.Team.
+type Team struct {
+	ID        link.TeamID `cbor:"1,keyasint"`
+	Name      string      `cbor:"2,keyasint"`
+	CreatedAt link.Time   `cbor:"3,keyasint"`
+	Members   []string    `cbor:"4,keyasint,omitempty"`
 }

@@ -51,6 +51,20 @@ type Rules struct {
 	ForwardQuery bool              `cbor:"7,keyasint,omitempty"`
 	// Routing is nil for a link that has none.
 	Routing *Routing `cbor:"8,keyasint,omitempty"`
+
+	ForMembers   bool        `cbor:"9,keyasint,omitempty"`
+	Team         link.TeamID `cbor:"10,keyasint,omitempty"`
+	LaterAliases []string    `cbor:"11,keyasint,omitempty"`
+	Pointer      *Pointer    `cbor:"12,keyasint,omitempty"`
+}
+
+// Pointer is a link.Pointer.
+type Pointer struct {
+	To           link.Key    `cbor:"1,keyasint"`
+	CreatedAt    link.Time   `cbor:"2,keyasint"`
+	Owner        link.UserID `cbor:"3,keyasint,omitempty"`
+	Team         link.TeamID `cbor:"4,keyasint,omitempty"`
+	ForwardsPath bool        `cbor:"5,keyasint,omitempty"`
 }
 
 // FromRules gives the form in which rules are stored and sent. It gives nil for nil.
@@ -67,6 +81,10 @@ func FromRules(rules *link.Rules) *Rules {
 		Status:       rules.Status,
 		ForwardQuery: rules.ForwardQuery,
 		Routing:      fromRouting(rules.Routing),
+		ForMembers:   rules.ForMembers,
+		Team:         rules.Team,
+		LaterAliases: rules.LaterAliases,
+		Pointer:      (*Pointer)(rules.Pointer),
 	}
 }
 
@@ -84,6 +102,10 @@ func (r *Rules) ToRules() *link.Rules {
 		Status:       r.Status,
 		ForwardQuery: r.ForwardQuery,
 		Routing:      r.Routing.toRouting(),
+		ForMembers:   r.ForMembers,
+		Team:         r.Team,
+		LaterAliases: r.LaterAliases,
+		Pointer:      (*link.Pointer)(r.Pointer),
 	}
 }
 
@@ -91,38 +113,41 @@ func (r *Rules) ToRules() *link.Rules {
 // 20 to 29 belong to the commands that embed a Record.
 type Record struct {
 	Link
-	Title    string        `cbor:"7,keyasint,omitempty"`
-	Tags     []string      `cbor:"8,keyasint,omitempty"`
-	Strategy link.Strategy `cbor:"9,keyasint,omitempty"`
-	Salt     string        `cbor:"10,keyasint,omitempty"`
-	Visits   int64         `cbor:"11,keyasint,omitempty"`
+	Title     string        `cbor:"7,keyasint,omitempty"`
+	Tags      []string      `cbor:"8,keyasint,omitempty"`
+	Strategy  link.Strategy `cbor:"9,keyasint,omitempty"`
+	Salt      string        `cbor:"10,keyasint,omitempty"`
+	Visits    int64         `cbor:"11,keyasint,omitempty"`
+	DeletedAt link.Time     `cbor:"12,keyasint,omitempty"`
 }
 
 // FromRecord gives the form in which a record is stored and sent.
 func FromRecord(r link.Record) Record {
 	return Record{
-		Link:     FromLink(r.Link),
-		Title:    r.Title,
-		Tags:     r.Tags,
-		Strategy: r.Strategy,
-		Salt:     r.Salt,
-		Visits:   r.Visits,
+		Link:      FromLink(r.Link),
+		Title:     r.Title,
+		Tags:      r.Tags,
+		Strategy:  r.Strategy,
+		Salt:      r.Salt,
+		Visits:    r.Visits,
+		DeletedAt: r.DeletedAt,
 	}
 }
 
 // ToRecord is the reverse of FromRecord.
 func (r Record) ToRecord() link.Record {
 	return link.Record{
-		Link:     r.ToLink(),
-		Title:    r.Title,
-		Tags:     r.Tags,
-		Strategy: r.Strategy,
-		Salt:     r.Salt,
-		Visits:   r.Visits,
+		Link:      r.ToLink(),
+		Title:     r.Title,
+		Tags:      r.Tags,
+		Strategy:  r.Strategy,
+		Salt:      r.Salt,
+		Visits:    r.Visits,
+		DeletedAt: r.DeletedAt,
 	}
 }
 
-// Change is a link.Change.
+// Change is a link.Change. It lacks the later aliases, as a rename is a command of its own.
 type Change struct {
 	URL          *string            `cbor:"1,keyasint,omitzero"`
 	ExpiresAt    *link.Time         `cbor:"2,keyasint,omitzero"`
@@ -138,6 +163,9 @@ type Change struct {
 	Used         *int64             `cbor:"12,keyasint,omitzero"`
 	// Routing is nil for a change that leaves all of it alone.
 	Routing *RoutingChange `cbor:"13,keyasint,omitzero"`
+
+	ForMembers *bool        `cbor:"14,keyasint,omitzero"`
+	Team       *link.TeamID `cbor:"15,keyasint,omitzero"`
 }
 
 // FromChange gives the form in which a change is written to the log.
@@ -156,6 +184,8 @@ func FromChange(change link.Change) Change {
 		ForwardQuery: change.ForwardQuery,
 		Used:         change.Used,
 		Routing:      fromRoutingChange(change.RoutingChange),
+		ForMembers:   change.ForMembers,
+		Team:         change.Team,
 	}
 }
 
@@ -175,5 +205,7 @@ func (c Change) ToChange() link.Change {
 		ForwardQuery:  c.ForwardQuery,
 		Used:          c.Used,
 		RoutingChange: c.Routing.toRoutingChange(),
+		ForMembers:    c.ForMembers,
+		Team:          c.Team,
 	}
 }

@@ -48,8 +48,8 @@ func (u User) IsAdmin() bool { return u.ToUser().IsAdmin() }
 // ManagesAll is account.User.ManagesAll.
 func (u User) ManagesAll() bool { return u.ToUser().ManagesAll() }
 
-// Manages is account.User.Manages.
-func (u User) Manages(owner account.UserID) bool { return u.ToUser().Manages(owner) }
+// Manages reports whether the user manages the links of that owner that have no team.
+func (u User) Manages(owner account.UserID) bool { return u.ToUser().Manages(link.Link{Owner: owner}) }
 
 // Speaks is account.User.CanManageUser.
 func (u User) Speaks(forUser account.UserID) bool { return u.ToUser().CanManageUser(forUser) }

@@ -15,6 +15,11 @@ type Change struct {
 	ForwardQuery *bool
 	Used         *int64
 	RoutingChange
+
+	// ForMembers is turned off by a change that has Private without it, as the commands of the first release do.
+	ForMembers   *bool
+	Team         *TeamID
+	LaterAliases *[]string
 }
 
 // RoutingChange is the part of a Change that is about a link's Routing.
@@ -54,6 +59,12 @@ func (r Record) With(c Change) Record {
 	Assign(&rules.Status, c.Status)
 	Assign(&rules.ForwardQuery, c.ForwardQuery)
 	Assign(&rules.Used, c.Used)
+	Assign(&rules.Team, c.Team)
+	Assign(&rules.LaterAliases, c.LaterAliases)
+	if c.Private != nil {
+		rules.ForMembers = false
+	}
+	Assign(&rules.ForMembers, c.ForMembers)
 	rules.Routing = rules.With(c.RoutingChange)
 	if rules.MaxVisits == 0 {
 		rules.Used = 0 // Visits are used up only under a limit.

@@ -19,6 +19,8 @@ const (
 	DefaultLifetime = Lifetime(5 * year)
 	// DefaultKeep is how long an expired link can be renewed by its owner.
 	DefaultKeep = Lifetime(30 * day)
+	// DefaultKeepDeleted is how long a deleted link waits in the bin.
+	DefaultKeepDeleted = Lifetime(30 * day)
 )
 
 // From gives the expiry of a link that is made at the given instant.

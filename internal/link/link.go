@@ -49,6 +49,17 @@ func (l Link) WithoutTargets() Link {
 	return l
 }
 
+// WithTargetsHidden is WithoutTargets for a reader who may know the rest, such as when the link starts.
+func (l Link) WithTargetsHidden() Link {
+	rules := l.RulesOrDefault()
+	rules.Fallback = ""
+	rules.Routes = nil
+	rules.Split = nil
+	l.SetRules(rules)
+	l.URL = ""
+	return l
+}
+
 // SetRules replaces the link's rules. The default rules are kept as nil.
 func (l *Link) SetRules(rules Rules) {
 	if rules.isDefault() {
@@ -92,7 +103,15 @@ func (l Link) IsOrdinary() bool {
 // IsShareable reports whether a domain that shares its links shows this one to every user. The links of the plain port
 // are nobody's to share, and the target of a protected one is a secret.
 func (l Link) IsShareable() bool {
-	return l.Owner != Nobody && !l.Protected()
+	return l.Owner != Nobody && !l.HasSecretTargets()
+}
+
+// HasSecretTargets reports whether only the link's managers may read where it leads. A link that merely asks for a
+// sign-in is no secret to any user.
+func (l Link) HasSecretTargets() bool {
+	protection := l.Protection()
+	isForFew := protection.Private && !l.Rules.ForMembers
+	return isForFew || protection.Password || protection.Limited
 }
 
 // HasSameLocks reports whether these are two states of one link that let in the same visitors, with the same password.
@@ -101,6 +120,8 @@ func (l Link) HasSameLocks(other Link) bool {
 	return l.CreatedAt == other.CreatedAt &&
 		l.Owner == other.Owner &&
 		these.Private == those.Private &&
+		these.ForMembers == those.ForMembers &&
+		these.Team == those.Team &&
 		slices.Equal(these.Allowed, those.Allowed) &&
 		these.Password == those.Password
 }

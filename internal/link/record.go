@@ -25,6 +25,8 @@ type Record struct {
 	Salt     string
 	// Visits leaves out those of bots.
 	Visits int64
+	// DeletedAt is 0 unless the link is in the bin.
+	DeletedAt Time
 }
 
 // StoredTitle checks a title, and composes its accents so that a search finds it however they were typed.
@@ -65,4 +67,19 @@ func WithTags(tags []string, more ...string) []string {
 		}
 	}
 	return tags
+}
+
+// Retagged takes some tags off and then adds others, in any letter case. The result may be longer than MaxTags.
+func Retagged(tags, removed, added []string) []string {
+	isAmong := func(list []string, tag string) bool {
+		return slices.ContainsFunc(list, func(held string) bool { return strings.EqualFold(held, tag) })
+	}
+
+	result := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return isAmong(removed, tag) })
+	for _, tag := range added {
+		if !isAmong(result, tag) {
+			result = append(result, tag)
+		}
+	}
+	return result
 }

@@ -17,7 +17,7 @@ type PasswordHash string
 // Rules say who may open a link, and how they are sent on.
 type Rules struct {
 	Private bool
-	// Allowed lists the users who may open a private link, besides its owner and the admins.
+	// Allowed lists the users who may open a private link, besides its owner, its team and the admins.
 	Allowed  []UserID
 	Password PasswordHash
 	// MaxVisits is 0 for any number. Used counts the visits that were made under a limit.
@@ -28,6 +28,13 @@ type Rules struct {
 	// ForwardQuery adds the visitor's query to the target's.
 	ForwardQuery bool
 	Routing
+
+	// ForMembers opens a private link for everyone who is signed in or has a key.
+	ForMembers bool
+	Team       TeamID
+	// LaterAliases and Pointer are the two ends of a rename.
+	LaterAliases []string
+	Pointer      *Pointer
 }
 
 func (r Rules) isDefault() bool {
@@ -38,7 +45,11 @@ func (r Rules) isDefault() bool {
 		r.Used == 0 &&
 		r.RedirectStatus() == defaultStatus &&
 		!r.ForwardQuery &&
-		!r.HasRouting()
+		!r.HasRouting() &&
+		!r.ForMembers &&
+		r.Team == NoTeam &&
+		len(r.LaterAliases) == 0 &&
+		r.Pointer == nil
 }
 
 // UsedUp reports whether the limit of visits is reached.

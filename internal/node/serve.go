@@ -83,6 +83,7 @@ func (s *Server) newUseCases(recorder *visits.Recorder) *shortener.Service {
 		OwnSites:        func() []link.Site { return *s.web.ownSites.Load() },
 		DefaultLifetime: s.settings.DefaultTTL,
 		Keep:            s.settings.KeepExpired,
+		KeepDeleted:     s.settings.KeepDeleted,
 		Now:             s.cluster.Now,
 	}
 	// With counting off, the recorder still runs, to send what an earlier start has left.

@@ -49,6 +49,7 @@ type Settings struct {
 	Schemes        []string
 	BlockedDomains []string
 	KeepExpired    link.Lifetime
+	KeepDeleted    link.Lifetime
 	Visits         settings.Switch
 
 	Join            []string
@@ -88,6 +89,7 @@ func Defaults() Settings {
 		CountryHeaders: []string{"CF-IPCountry", "CloudFront-Viewer-Country", "X-Country-Code"},
 		Schemes:        []string{"http", "https"},
 		KeepExpired:    link.DefaultKeep,
+		KeepDeleted:    link.DefaultKeepDeleted,
 		Visits:         true,
 
 		Cache:          cache.Partitioned,

@@ -4,13 +4,14 @@
 // Each subject has a package of its own below this one:
 //
 //   - opening finds the link that a visitor asks for, and enforces its protections.
-//   - managing makes, changes, lists and sums up links.
+//   - managing makes, changes, lists and restores links, one at a time or in bulk.
 //   - transfer imports and exports links.
 //   - domains has the hosts that links are served on.
-//   - accounts has users, their keys and their sign-ins.
+//   - accounts has users, their teams, their keys and their sign-ins.
+//   - audit says who has changed what.
 //
 // These don't import each other. What they share is in package usecase, above all the way to the replicated state,
-// and in package routing, which reads the rules of links.
+// in package routing, which reads the rules of links, and in package differences, which words their changes.
 // A new subject gets a new package, and a field in Service.
 package shortener
 
@@ -22,6 +23,7 @@ import (
 	"github.com/skiff/skiff/internal/node/eventlog"
 	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/accounts"
+	"github.com/skiff/skiff/internal/shortener/audit"
 	"github.com/skiff/skiff/internal/shortener/domains"
 	"github.com/skiff/skiff/internal/shortener/managing"
 	"github.com/skiff/skiff/internal/shortener/opening"
@@ -50,7 +52,9 @@ type Config struct {
 	DefaultLifetime link.Lifetime
 	// Keep is how long a link that has an owner is kept after it expires.
 	Keep link.Lifetime
-	Now  func() time.Time
+	// KeepDeleted is how long a deleted link can be restored.
+	KeepDeleted link.Lifetime
+	Now         func() time.Time
 }
 
 // Service has all the use cases of one node.
@@ -60,6 +64,7 @@ type Service struct {
 	Creator *managing.Creator
 	Editor  *managing.Editor
 	Reader  *managing.Reader
+	Bulks   *managing.Bulks
 
 	Domains *domains.Registry
 
@@ -70,6 +75,8 @@ type Service struct {
 	Users         *accounts.Users
 	Keys          *accounts.Keys
 	SignIns       *accounts.SignIns
+	Teams         *accounts.Teams
+	Audit         *audit.Log
 
 	Targets *usecase.Targets
 	// Now is the cluster's time.
@@ -87,6 +94,7 @@ func New(config Config) *Service {
 		Clock:    config.Now,
 	})
 	targets := usecase.NewTargets(config.Targets, config.OwnSites, config.Machine)
+	selector := usecase.NewSelector(state, targets)
 	// All use cases share one hasher, because it limits how many of the node's cores hash passwords at once.
 	passwords := password.NewHasher()
 	authenticator := accounts.NewAuthenticator(state)
@@ -106,26 +114,33 @@ func New(config Config) *Service {
 		Events:          config.Events,
 		DefaultLifetime: config.DefaultLifetime,
 		Keep:            config.Keep,
+		KeepDeleted:     config.KeepDeleted,
+		Selector:        selector,
 	}
+	editor := managing.NewEditor(managingConfig)
 	importConfig := transfer.ImportConfig{
 		State:     state,
 		Versions:  config.Versions,
 		Targets:   targets,
 		Passwords: passwords,
 		Keep:      config.Keep,
+		Renamer:   editor,
 	}
 	return &Service{
 		Opener:        opening.NewOpener(openingConfig),
 		Creator:       managing.NewCreator(managingConfig),
-		Editor:        managing.NewEditor(managingConfig),
+		Editor:        editor,
+		Bulks:         managing.NewBulks(managingConfig),
 		Reader:        managing.NewReader(managingConfig),
 		Domains:       domains.NewRegistry(state, targets),
 		Importer:      transfer.NewImporter(importConfig),
-		Exporter:      transfer.NewExporter(state),
+		Exporter:      transfer.NewExporter(state, selector),
 		Authenticator: authenticator,
 		Users:         users,
 		Keys:          accounts.NewKeys(state, users),
 		SignIns:       accounts.NewSignIns(state, passwords, authenticator, users),
+		Teams:         accounts.NewTeams(state),
+		Audit:         audit.NewLog(state),
 		Targets:       targets,
 		Now:           state.Now,
 	}

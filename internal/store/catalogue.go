@@ -21,9 +21,6 @@ const catalogueChangesAtOnce = 500
 
 // StartSharingCatalogue counts all that the catalogue has as a change, and has every later change noted.
 func (tx *Tx) StartSharingCatalogue() error {
-	if err := tx.exec(`INSERT INTO heirs SELECT owner, heir FROM bequests`); err != nil {
-		return err
-	}
 	if err := tx.NoteWholeCatalogue(); err != nil {
 		return err
 	}
@@ -201,7 +198,7 @@ func (tx *Tx) DropUncopiedCatalogue() error {
 	return nil
 }
 
-// SkipIDs leaves a gap before the next user and the next domain.
+// SkipIDs leaves a gap before the next user, domain and team.
 func (tx *Tx) SkipIDs(count int64) error {
-	return tx.exec(`UPDATE sqlite_sequence SET seq = seq + ? WHERE name IN ('users', 'domains')`, count)
+	return tx.exec(`UPDATE sqlite_sequence SET seq = seq + ? WHERE name IN ('users', 'domains', 'teams')`, count)
 }

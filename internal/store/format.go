@@ -58,6 +58,29 @@ func readFormat(db *sql.DB) (int, error) {
 	return format, err
 }
 
+// peopleFormat is the first format that has teams, scopes, the bin and the history.
+const peopleFormat = 2
+
+// hasPeople reports whether the database has reached peopleFormat.
+func (r Reader) hasPeople() (bool, error) {
+	format, _, err := queryOne(r, scanValue[int], formatQuery)
+	return format >= peopleFormat, err
+}
+
+// HasPeople reports whether the database has teams, scopes, the bin and the history at this point of the transaction.
+func (tx *Tx) HasPeople() bool {
+	return tx.Format() >= peopleFormat
+}
+
+// inFormat picks one of two parts of a query: for format 1, or for peopleFormat and later.
+func (r Reader) inFormat(first, later string) (string, error) {
+	hasPeople, err := r.hasPeople()
+	if hasPeople {
+		return later, err
+	}
+	return first, err
+}
+
 func migrationTo(format int) string {
 	return fmt.Sprintf("%s\nPRAGMA user_version = %d", migrations[format], format)
 }

@@ -52,7 +52,7 @@ CREATE TABLE loose_aliases (
     alias TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
--- The tables from here on stay empty until the cluster adds its first shard. The file tables.go says which tables move
+-- Shards. These tables stay empty until the cluster adds its first one. The file tables.go says which tables move
 -- between shards, and which belong to the catalogue.
 
 -- One row: what this shard owns.
@@ -65,12 +65,6 @@ CREATE TABLE holding (
 CREATE TABLE directory (
     id        INTEGER PRIMARY KEY CHECK (id = 1),
     directory BLOB NOT NULL -- directory.Directory
-) STRICT;
-
--- Who has inherited from each removed user. Unlike an owner transfer it stays, as other shards may still have their links.
-CREATE TABLE heirs (
-    owner INTEGER PRIMARY KEY,
-    heir  INTEGER NOT NULL
 ) STRICT;
 
 -- The keys that the request's links try first, as a list in CBOR. It is only set in the record that binds a key.
@@ -111,3 +105,81 @@ CREATE TABLE stray_visits (
     id      INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused
     tallies BLOB NOT NULL -- as frozen.EncodeTallies writes them
 ) STRICT;
+
+-- People and changes.
+
+ALTER TABLE users ADD COLUMN disabled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE users ADD COLUMN teams TEXT NOT NULL DEFAULT ''; -- link.TeamSet
+ALTER TABLE users ADD COLUMN invitation BLOB; -- the hash of its token; NULL: none
+ALTER TABLE users ADD COLUMN invited_until INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX users_by_invitation ON users (invitation) WHERE invitation IS NOT NULL;
+
+ALTER TABLE keys ADD COLUMN scopes INTEGER NOT NULL DEFAULT 0; -- account.Scopes
+ALTER TABLE keys ADD COLUMN expires_at INTEGER NOT NULL DEFAULT 0; -- 0: never
+
+-- The members of a team are in users.teams, and the team of a link is in links.rules.
+CREATE TABLE teams (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused
+    name       TEXT NOT NULL UNIQUE,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+-- An index of the links that have a team, so that they can be listed by team.
+CREATE TABLE team_links (
+    team       INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    alias      TEXT NOT NULL,
+    PRIMARY KEY (team, created_at, alias)
+) STRICT, WITHOUT ROWID;
+
+-- The bin. Its links are in no other table and in no total, so that to everything else they are gone.
+CREATE TABLE deleted_links (
+    alias      TEXT PRIMARY KEY,
+    loose      TEXT, -- its loose key, if it held every spelling of its alias
+    deleted_at INTEGER NOT NULL,
+    remove_at  INTEGER NOT NULL,
+    owner      INTEGER,
+    team       INTEGER,
+    link       BLOB NOT NULL, -- frozen.Record
+    visits     BLOB -- frozen.KeptVisits; NULL: it had none
+) STRICT, WITHOUT ROWID;
+CREATE INDEX deleted_links_by_deletion ON deleted_links (deleted_at, alias, owner, team);
+CREATE INDEX deleted_links_by_removal ON deleted_links (remove_at);
+CREATE INDEX deleted_links_by_loose_key ON deleted_links (loose) WHERE loose IS NOT NULL;
+
+-- The changes to links. Each has a key of its own, so that a move can take a long history in parts.
+CREATE TABLE history (
+    id              TEXT PRIMARY KEY, -- the link's key and the change's number, as changeID gives them
+    time            INTEGER NOT NULL,
+    user            TEXT NOT NULL, -- a name
+    bulk            TEXT,
+    action          TEXT NOT NULL,
+    link_created_at INTEGER NOT NULL,
+    before          BLOB, -- frozen.Record
+    after           BLOB -- frozen.Record
+) STRICT, WITHOUT ROWID;
+CREATE INDEX history_by_time ON history (time, id);
+CREATE INDEX history_by_user ON history (user, time, id);
+CREATE INDEX history_by_bulk ON history (bulk, id, user) WHERE bulk IS NOT NULL;
+
+-- The changes to accounts, keys, teams and domains.
+CREATE TABLE events (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused
+    time        INTEGER NOT NULL,
+    user        TEXT NOT NULL, -- a name
+    action      TEXT NOT NULL,
+    kind        TEXT NOT NULL,
+    subject     TEXT NOT NULL,
+    differences BLOB -- a list of frozen.Difference
+) STRICT;
+CREATE INDEX events_by_time ON events (time);
+
+-- Who has inherited from each removed user. Unlike an owner transfer it stays, as the bin, the history and other shards
+-- may still name that user.
+CREATE TABLE heirs (
+    owner      INTEGER PRIMARY KEY,
+    heir       INTEGER NOT NULL,
+    name       TEXT NOT NULL DEFAULT '', -- of the removed user
+    removed_by TEXT NOT NULL DEFAULT '' -- the name of the admin
+) STRICT;
+INSERT INTO heirs (owner, heir) SELECT owner, heir FROM bequests;

@@ -7,13 +7,18 @@ import (
 	"github.com/skiff/skiff/internal/account"
 )
 
-// keyColumns are what scanKey reads. The column receipt is the key's IdempotencyID.
-const keyColumns = `hash, user, name, rate, created_at, receipt`
+// These are what scanKey reads, in format 1 and in the later ones. The column receipt is the key's IdempotencyID.
+const (
+	commonKeyColumns = `hash, user, name, rate, created_at, receipt`
+	firstKeyColumns  = commonKeyColumns + `, 0, 0`
+	laterKeyColumns  = commonKeyColumns + `, scopes, expires_at`
+)
 
 func scanKey(r row) (account.Key, error) {
 	var key account.Key
 	var hash []byte
-	if err := r.Scan(&hash, &key.User, &key.Name, &key.Rate, &key.CreatedAt, &key.IdempotencyID); err != nil {
+	err := r.Scan(&hash, &key.User, &key.Name, &key.Rate, &key.CreatedAt, &key.IdempotencyID, &key.Scopes, &key.ExpiresAt)
+	if err != nil {
 		return account.Key{}, err
 	}
 	copy(key.Hash[:], hash)
@@ -26,20 +31,33 @@ func (r Reader) Key(id account.KeyID) (account.Key, bool, error) {
 	lowest := id[:]
 	highest := slices.Concat(id[:], bytes.Repeat([]byte{0xff}, len(account.KeyHash{})))
 
-	const query = `SELECT ` + keyColumns + ` FROM keys WHERE hash BETWEEN ? AND ? ORDER BY hash LIMIT 1`
+	columns, err := r.inFormat(firstKeyColumns, laterKeyColumns)
+	if err != nil {
+		return account.Key{}, false, err
+	}
+	query := `SELECT ` + columns + ` FROM keys WHERE hash BETWEEN ? AND ? ORDER BY hash LIMIT 1`
 	return queryOne(r, scanKey, query, lowest, highest)
 }
 
 // KeysOf gives a user's keys, the oldest first.
 func (r Reader) KeysOf(user account.UserID) ([]account.Key, error) {
-	const query = `SELECT ` + keyColumns + ` FROM keys WHERE user = ? ORDER BY created_at, hash`
+	columns, err := r.inFormat(firstKeyColumns, laterKeyColumns)
+	if err != nil {
+		return nil, err
+	}
+	query := `SELECT ` + columns + ` FROM keys WHERE user = ? ORDER BY created_at, hash`
 	return queryAll(r, scanKey, query, user)
 }
 
 // AddKey stores a key, unless it is there.
 func (tx *Tx) AddKey(key account.Key) error {
-	const statement = `INSERT OR IGNORE INTO keys (` + keyColumns + `) VALUES (?, ?, ?, ?, ?, ?)`
-	return tx.exec(statement, key.Hash[:], key.User, key.Name, key.Rate, key.CreatedAt, key.IdempotencyID)
+	values := []any{key.Hash[:], key.User, key.Name, key.Rate, key.CreatedAt, key.IdempotencyID}
+	columns := commonKeyColumns
+	if tx.HasPeople() {
+		values = append(values, key.Scopes, key.ExpiresAt)
+		columns = laterKeyColumns
+	}
+	return tx.exec(`INSERT OR IGNORE INTO keys (`+columns+`) VALUES `+parameterList(len(values)), values...)
 }
 
 // RemoveKey deletes a key, and the sign-ins that were made with it.

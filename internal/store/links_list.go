@@ -1,15 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/link/search"
-	"github.com/skiff/skiff/internal/shard/slot"
 	"github.com/skiff/skiff/internal/support/pace"
 )
 
@@ -22,36 +19,7 @@ const (
 	longestSearch = 10 * time.Second
 )
 
-// Filter picks links. A field that is zero picks all.
-type Filter struct {
-	Owner link.UserID
-	Tag   string
-	// Text has words that a link must all have, as package search says.
-	Text string
-	// Domain picks the links of one domain.
-	Domain *link.DomainID
-	// Viewer picks that user's own links, and those of others that are shareable.
-	Viewer link.UserID
-	// Slots picks the links of those slots.
-	Slots *slot.Set
-}
-
-// isSearch reports whether no index has just the filter's links. A search passes over links that don't match, and so
-// may take long to fill a page.
-func (f Filter) isSearch() bool {
-	if f.Text != "" || f.Viewer != link.Nobody {
-		return true
-	}
-	hasOwner, hasTag, hasDomain := f.Owner != link.Nobody, f.Tag != "", f.Domain != nil
-	return (hasOwner && hasTag) || (hasOwner && hasDomain) || (hasTag && hasDomain)
-}
-
-// hasIndexedDomain reports whether the filter picks a domain whose links are in domain_links.
-func (f Filter) hasIndexedDomain() bool {
-	return f.Domain != nil && *f.Domain != link.DefaultDomain
-}
-
-// Page is some links, the newest first.
+// Page is some links, in the order of their filter.
 type Page struct {
 	Links []link.Record
 	// Next is nil on the last page.
@@ -62,21 +30,47 @@ type Page struct {
 
 // List gives up to limit of the filter's links. It works in short steps, and takes none after the context has ended.
 func (r Reader) List(ctx context.Context, filter Filter, from Bookmark, limit int) (Page, error) {
+	return r.listWithin(ctx, filter, from, limit, longestSearch)
+}
+
+// listWithin is List, and ends the page with what it has after that long.
+func (r Reader) listWithin(ctx context.Context, filter Filter, from Bookmark, limit int, patience time.Duration) (Page, error) {
 	if from == (Bookmark{}) {
-		from = Bookmark{Owned: newestEnd, Ownerless: newestEnd}
+		from = bothAt(newestEnd)
 	}
 	l := listing{
 		reader:   r,
-		filter:   filter,
 		words:    search.Words(filter.Text),
 		from:     from,
 		limit:    limit,
-		deadline: time.Now().Add(longestSearch),
-		heavy:    &pace.Heavy{Party: fmt.Sprint("lists of user ", cmp.Or(filter.Owner, filter.Viewer))},
+		deadline: time.Now().Add(patience),
+		heavy:    &pace.Heavy{Party: filter.party()},
 	}
 	defer l.heavy.End()
+
+	var pages []Page
+	for _, part := range filter.parts() {
+		l.filter = part
+		listPart := l.list
+		if filter.Order() == byVisits {
+			listPart = l.listByVisits
+		}
+		page, err := listPart(ctx)
+		if err != nil {
+			return Page{}, err
+		}
+		pages = append(pages, page)
+	}
+	if len(pages) == 1 {
+		return pages[0], nil
+	}
+	return MergePages(pages, filter.Order(), from, limit), nil
+}
+
+// list makes the page of one part of a filter.
+func (l listing) list(ctx context.Context) (Page, error) {
 	walks, err := l.plan()
-	if err != nil {
+	if err != nil || len(walks) == 0 {
 		return Page{}, err
 	}
 
@@ -120,7 +114,8 @@ func (l listing) follow(ctx context.Context, w *walk, floor Position) (finding, 
 	found := finding{walk: w}
 	var pacer pace.Pacer
 	for floor.isOlderThan(w.reached) && !l.overflows(found.links) {
-		if w.hasReadEnough() || time.Now().After(l.deadline) {
+		// Every walk gets one step, so that each page gets further than the last.
+		if w.hasReadEnough() || (w.steps > 0 && time.Now().After(l.deadline)) {
 			found.gaveUp = true
 			break
 		}
@@ -172,21 +167,9 @@ func (l listing) awaitTurn(ctx context.Context, w *walk) error {
 	return l.heavy.Await(ctx)
 }
 
-// includes checks all but the owner and the domain, which every walk checks itself.
+// includes reports whether a link that a walk has read belongs on the page.
 func (l listing) includes(record link.Record) bool {
-	if !l.from.isAhead(record) {
-		return false
-	}
-	if l.filter.Slots != nil && !l.filter.Slots.Has(slot.Of(record.Key())) {
-		return false
-	}
-	if viewer := l.filter.Viewer; viewer != link.Nobody && record.Owner != viewer && !record.IsShareable() {
-		return false
-	}
-	if l.filter.Tag != "" && !search.HasTag(record, l.filter.Tag) {
-		return false
-	}
-	return search.Matches(record, l.words)
+	return l.from.isAhead(record, l.filter.Order()) && l.filter.matches(record) && l.filter.hasWords(record, l.words)
 }
 
 // countThatFit says how many of the first links one page holds.
@@ -196,9 +179,13 @@ func countThatFit(links []link.Record, limit int) int {
 		if count == limit || bytes >= maxPageBytes {
 			return count
 		}
-		bytes += len(record.URL) + len(record.Title) + len(joinTags(record.Tags)) + record.Routing().Size()
+		bytes += sizeOnPage(record)
 	}
 	return len(links)
+}
+
+func sizeOnPage(record link.Record) int {
+	return len(record.URL) + len(record.Title) + len(joinTags(record.Tags)) + record.Routing().Size()
 }
 
 func (l listing) overflows(links []link.Record) bool {
@@ -212,7 +199,7 @@ func (l listing) merge(findings []finding) Page {
 		page.Links = append(page.Links, found.links...)
 		page.Unfinished = page.Unfinished || found.gaveUp
 	}
-	slices.SortFunc(page.Links, newestFirst)
+	slices.SortFunc(page.Links, l.filter.Order().highestFirst)
 	// A link that got an owner between two walks may have been found by both.
 	page.Links = slices.CompactFunc(page.Links, isSameLink)
 	page.Links = page.Links[:countThatFit(page.Links, l.limit)]
@@ -227,7 +214,7 @@ func (l listing) merge(findings []finding) Page {
 			next.Ownerless = older(next.Ownerless, resume)
 		}
 	}
-	if next != (Bookmark{Owned: oldestEnd, Ownerless: oldestEnd}) {
+	if next != bothAt(oldestEnd) {
 		page.Next = &next
 	}
 	return page
@@ -238,10 +225,11 @@ func (f finding) resumeAfter(shown []link.Record) Position {
 	if len(shown) == 0 {
 		return f.walk.reached
 	}
-	lastShown := positionOf(shown[len(shown)-1])
+	order := f.walk.order
+	lastShown := order.positionOf(shown[len(shown)-1])
 	for _, record := range f.links {
-		if positionOf(record).isOlderThan(lastShown) {
-			return positionOf(record).justNewer()
+		if order.positionOf(record).isOlderThan(lastShown) {
+			return order.positionOf(record).justNewer()
 		}
 	}
 	return f.walk.reached

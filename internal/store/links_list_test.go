@@ -85,28 +85,32 @@ func TestListing(t *testing.T) {
 	records[2].CreatedAt = records[1].CreatedAt
 	insert(t, s, 1, records...)
 
-	tests := map[Filter][]string{
-		{Text: "Café"}:                  {"009000", "007000", "000300", "000001"},
-		{Text: "100% café"}:             {"000001"},
-		{Text: "com é example 90 menu"}: {"009000"},
-		{Text: "[*]"}:                   {"009000"},
-		{Text: "0?0"}:                   nil,
-		{Text: "001023"}:                {"001023"},
-		{Tag: "MENU"}:                   {"009000", "000300"},
-		{Tag: "öL"}:                     {"009000", "005000", "000300"},
-		{Tag: "новости"}:                {"005000"},
-		{Tag: "Ä"}:                      nil,
-		{Tag: "menu", Text: "/caf"}:     {"000300"},
-		{Owner: 1, Text: "café"}:        {"009000", "007000", "000001"},
-		{Owner: 1, Tag: "öl"}:           {"009000"},
-		{Owner: 1, Tag: "001023"}:       nil,
-		{Owner: 2, Text: "example"}:     {"005000"},
-		{Owner: 2}:                      {"005000"},
-		{Owner: 3}:                      nil,
+	tests := []struct {
+		filter Filter
+		want   []string
+	}{
+		{Filter{Text: "Café"}, []string{"009000", "007000", "000300", "000001"}},
+		{Filter{Text: "100% café"}, []string{"000001"}},
+		{Filter{Text: "com é example 90 menu"}, []string{"009000"}},
+		{Filter{Text: "[*]"}, []string{"009000"}},
+		{Filter{Text: "0?0"}, nil},
+		{Filter{Text: "001023"}, []string{"001023"}},
+		{Filter{Tags: []string{"MENU"}}, []string{"009000", "000300"}},
+		{Filter{Tags: []string{"öL"}}, []string{"009000", "005000", "000300"}},
+		{Filter{Tags: []string{"новости"}}, []string{"005000"}},
+		{Filter{Tags: []string{"Ä"}}, nil},
+		{Filter{Tags: []string{"menu"}, Text: "/caf"}, []string{"000300"}},
+		{Filter{Owner: 1, Text: "café"}, []string{"009000", "007000", "000001"}},
+		{Filter{Owner: 1, Tags: []string{"öl"}}, []string{"009000"}},
+		{Filter{Owner: 1, Tags: []string{"001023"}}, nil},
+		{Filter{Owner: 2, Text: "example"}, []string{"005000"}},
+		{Filter{Owner: 2}, []string{"005000"}},
+		{Filter{Owner: 3}, nil},
+		{Filter{Tags: []string{"öl", "menu"}}, []string{"009000", "000300"}},
 	}
 	check := func(stage string, limit int) {
-		for filter, want := range tests {
-			assert.Equal(t, want, slices.Concat(listAll(t, s, filter, limit)...), "%s: %+v", stage, filter)
+		for _, test := range tests {
+			assert.Equal(t, test.want, slices.Concat(listAll(t, s, test.filter, limit)...), "%s: %+v", stage, test.filter)
 		}
 	}
 	check("at format 1", 2)
@@ -118,9 +122,9 @@ func TestListing(t *testing.T) {
 	check("with all texts", 1)
 	check("with all texts", 50)
 
-	for filter, want := range tests {
-		if want != nil {
-			assert.Len(t, listAll(t, s, filter, 1), len(want), "no page is empty: %+v", filter)
+	for _, test := range tests {
+		if test.want != nil {
+			assert.Len(t, listAll(t, s, test.filter, 1), len(test.want), "no page is empty: %+v", test.filter)
 		}
 	}
 	for _, filter := range []Filter{{}, {Text: "0"}} {

@@ -1,10 +1,9 @@
 package store
 
 import (
-	"encoding/json"
-
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/link/search"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // slowSearchLinks is how many links a search reads in full for one page, where it has no texts to go by. That takes
@@ -13,56 +12,43 @@ const slowSearchLinks = 10_000
 
 // plan chooses the walks that together pass all of the filter's links.
 func (l listing) plan() ([]*walk, error) {
-	if !l.filter.isSearch() {
-		return l.planOneWalk(unlimitedReads)
+	if l.filter.State == link.Deleted {
+		return l.planBin()
 	}
-	isShort, err := l.hasShortIndex()
+	narrowest, err := l.narrowestIndex()
 	if err != nil {
 		return nil, err
 	}
-	// Reading so few links is quicker than passing over the texts of all the others.
-	if isShort {
-		return l.planOneWalk(unlimitedReads)
+	if l.filter.Order() == byVisits {
+		return l.alone(l.visitsWalk(narrowest), slowSearchLinks), nil
 	}
 
+	// Reading a short index is quicker than passing over the texts of all other links.
+	if !l.filter.isSearch() || narrowest.isShort() {
+		return l.alone(l.walkThrough(narrowest), unlimitedReads), nil
+	}
 	complete, err := l.reader.TextsAreComplete()
 	if err != nil {
 		return nil, err
 	}
-	if !complete {
-		return l.planOneWalk(slowSearchLinks)
+	// The texts know nothing of teams.
+	if !complete || l.filter.Team != link.NoTeam {
+		return l.alone(l.walkThrough(narrowest), slowSearchLinks), nil
 	}
-	return l.planWithTexts()
+	return l.planWithTexts(narrowest)
 }
 
-// hasShortIndex reports whether indexWalk is known to pass few links.
-func (l listing) hasShortIndex() (bool, error) {
-	switch {
-	case l.filter.Owner != link.Nobody:
-		user, _, err := l.reader.User(l.filter.Owner)
-		return user.Links <= slowSearchLinks, err
-	case l.filter.hasIndexedDomain():
-		domain, _, err := l.reader.Domain(*l.filter.Domain)
-		return domain.Links <= slowSearchLinks, err
-	default:
-		return false, nil
-	}
-}
-
-func (l listing) planOneWalk(maxReads int) ([]*walk, error) {
-	w, err := l.indexWalk()
-	if err != nil {
-		return nil, err
-	}
+// alone makes one walk the whole plan.
+func (l listing) alone(w *walk, maxReads int) []*walk {
 	w.hasOwned = true
 	w.hasOwnerless = true
 	w.reached = newer(l.from.Owned, l.from.Ownerless)
 	w.maxReads = maxReads
-	return []*walk{w}, nil
+	return []*walk{w}
 }
 
 // planWithTexts searches the texts for the links that have an owner, and reads the others in full.
-func (l listing) planWithTexts() ([]*walk, error) {
+func (l listing) planWithTexts(narrowest index) ([]*walk, error) {
 	texts := l.textsWalk()
 	needsOwnerless, err := l.mayFindOwnerless()
 	if err != nil {
@@ -74,10 +60,7 @@ func (l listing) planWithTexts() ([]*walk, error) {
 		return []*walk{texts}, nil
 	}
 
-	ownerless, err := l.indexWalk()
-	if err != nil {
-		return nil, err
-	}
+	ownerless := l.walkThrough(narrowest)
 	// This is quicker than to read each link's owner, because the texts are in the order of the walk.
 	ownerless.candidates = `NOT EXISTS (SELECT 1 FROM link_texts t WHERE t.created_at = w.created_at AND t.alias = w.alias)`
 	ownerless.hasOwnerless = true
@@ -89,82 +72,102 @@ func (l listing) planWithTexts() ([]*walk, error) {
 const anyOwnerlessQuery = `SELECT links > (SELECT ifnull(sum(links), 0) FROM users) FROM state`
 
 func (l listing) mayFindOwnerless() (bool, error) {
-	if l.filter.Owner != link.Nobody || l.filter.Viewer != link.Nobody {
+	if l.filter.Owner != link.Nobody || l.filter.Sight != nil || l.filter.needsOwner() {
 		return false, nil
 	}
 	exist, _, err := queryOne(l.reader, scanValue[bool], anyOwnerlessQuery)
 	return exist, err
 }
 
-// indexWalk goes through the narrowest index that has all of the filter's links, and reads each.
-func (l listing) indexWalk() (*walk, error) {
-	w := &walk{reader: l.reader, owner: l.filter.Owner, domain: l.filter.Domain, batch: min(l.limit+1, maxBatch)}
+// walkThrough goes through an index, and reads each link.
+func (l listing) walkThrough(through index) *walk {
+	w := &walk{
+		reader:    l.reader,
+		order:     l.filter.Order(),
+		index:     through.table,
+		within:    through.within,
+		rank:      `w.created_at`,
+		owner:     l.filter.Owner,
+		tagOrTeam: through.tagOrTeam,
+		now:       l.filter.Now,
+		domain:    l.filter.Domain,
+		batch:     min(l.limit+1, maxBatch),
+	}
 	if l.filter.isSearch() {
 		w.batch = maxBatch
 	}
-
-	switch {
-	case l.filter.Owner != link.Nobody:
-		w.index = `links w INDEXED BY links_by_owner`
-		w.within = `w.owner = ?1`
-	case l.filter.hasIndexedDomain():
-		w.index = `domain_links w`
-		w.within = `w.domain = ?3`
-	case l.filter.Tag != "":
-		if err := l.narrowToTag(w); err != nil {
-			return nil, err
-		}
-	default:
-		w.index = `links w INDEXED BY links_by_creation`
-		w.within = `TRUE`
+	if through.needsSorting {
+		// A condition makes the walk go in stretches, which bounds the sorting.
+		w.candidates = `TRUE`
 	}
-	return w, nil
+	if l.filter.needsOwner() {
+		w.candidates = mayNotBeLive
+	}
+	return w
 }
 
-func (l listing) narrowToTag(w *walk) error {
-	spellings, err := l.reader.tagSpellings(l.filter.Tag)
-	if err != nil {
-		return err
-	}
-	w.index = `tagged w`
-	if len(spellings) == 1 {
-		w.within = `w.tag = ?2`
-		w.tags = spellings[0]
-		return nil
-	}
-	list, err := json.Marshal(spellings)
-	if err != nil {
-		return err
-	}
-	w.within = `w.tag IN (SELECT value FROM json_each(?2))`
-	w.tags = string(list)
-	// SQLite has to sort the spellings' links together. A condition makes the walk go in stretches, which bounds that.
-	w.candidates = `TRUE`
-	return nil
-}
+// mayNotBeLive spares reading most live links. Only its rules can keep a link from being live before it expires.
+const mayNotBeLive = `(l.expires_at <= ?15 OR l.rules IS NOT NULL)`
 
 // textsWalk goes through the stored texts, and reads only the links that may match.
 func (l listing) textsWalk() *walk {
-	w := &walk{
-		reader:   l.reader,
-		owner:    l.filter.Owner,
-		domain:   l.filter.Domain,
-		batch:    maxBatch,
-		index:    `link_texts w`,
-		within:   `TRUE`,
-		hasOwned: true,
-		reached:  l.from.Owned,
-		candidates: `(?1 = 0 OR w.owner = ?1) AND (
-			(instr(w.text, ?7) OR (?8 != ?7 AND instr(w.text, ?8)))
-			AND (instr(w.text, ?9) OR (?10 != ?9 AND instr(w.text, ?10)))
-			AND (instr(w.text, ?11) OR (?12 != ?11 AND instr(w.text, ?12)))
-			OR w.text IS NULL)`,
+	w := l.walkThrough(index{table: `link_texts w`, within: `TRUE`})
+	w.hasOwned = true
+	w.reached = l.from.Owned
+	w.candidates = `(?1 = 0 OR w.owner = ?1) AND (
+		(instr(w.text, ?7) OR (?8 != ?7 AND instr(w.text, ?8)))
+		AND (instr(w.text, ?9) OR (?10 != ?9 AND instr(w.text, ?10)))
+		AND (instr(w.text, ?11) OR (?12 != ?11 AND instr(w.text, ?12)))
+		OR w.text IS NULL)`
+	if l.filter.needsOwner() {
+		w.candidates += ` AND ` + mayNotBeLive
 	}
+
 	// SQL checks the first three words, and Go the rest. The unused ones are empty, and so match every text.
-	words := l.words
-	if l.filter.Tag != "" {
-		words = append([]search.Word{search.TagWord(l.filter.Tag)}, words...)
-	}
-	copy(w.words[:], words)
+	tagWords := lists.Convert(l.filter.Tags, search.TagWord)
+	copy(w.words[:], append(tagWords, l.words...))
 	return w
+}
+
+// visitsWalk passes the links that have had a visit, the most visited first.
+func (l listing) visitsWalk(narrowest index) *walk {
+	mostVisited := index{table: `visits w INDEXED BY most_visited`, within: `w.visits > 0`}
+	rank := `w.visits`
+	switch {
+	case narrowest.isShort() && narrowest.table != ownerTable:
+		// SQLite sorts these few for each step. In the order of all visits, they could lie millions of links apart.
+		mostVisited = narrowest
+		mostVisited.table += ` CROSS JOIN visits counted ON counted.alias = w.alias`
+		mostVisited.within += ` AND counted.visits > 0`
+		rank = `counted.visits`
+	case l.filter.Owner != link.Nobody:
+		mostVisited = index{table: `visits w INDEXED BY most_visited_by_owner`, within: `w.owner = ?1 AND w.visits > 0`}
+	}
+
+	w := l.walkThrough(mostVisited)
+	w.rank = rank
+	return w
+}
+
+// planBin goes through the deleted links, but for those whose alias has been taken again.
+func (l listing) planBin() ([]*walk, error) {
+	hasPeople, err := l.reader.hasPeople()
+	if err != nil {
+		return nil, err
+	}
+	if !hasPeople {
+		return nil, nil
+	}
+
+	w := l.walkThrough(index{table: `deleted_links w INDEXED BY deleted_links_by_deletion`, within: `TRUE`})
+	w.rank = `w.deleted_at`
+	w.candidates = `
+		(?1 = 0 OR w.owner = ?1 OR w.owner IN (SELECT owner FROM heirs WHERE heir = ?1)
+			OR instr(',' || ?16 || ',', ',' || w.team || ','))
+		AND NOT EXISTS (SELECT 1 FROM links taken WHERE taken.alias = w.alias)`
+	if sight := l.filter.Sight; sight != nil {
+		w.owner = sight.User
+		w.teams = sight.Teams
+	}
+	return l.alone(w, unlimitedReads), nil
 }

@@ -4,25 +4,28 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/slot"
 	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // removedColumns are what it takes to clean up after a link, and what scanRemoved reads.
-const removedColumns = `alias, created_at, owner, tags`
+const removedColumns = `alias, created_at, owner, tags, rules`
 
 func scanRemoved(r row) (link.Record, error) {
 	var record link.Record
 	var key string
 	var owner sql.NullInt64
 	var tags sql.NullString
-	if err := r.Scan(&key, (*int64)(&record.CreatedAt), &owner, &tags); err != nil {
+	var rules *frozen.Rules
+	if err := r.Scan(&key, (*int64)(&record.CreatedAt), &owner, &tags, fromCBOR(&rules)); err != nil {
 		return link.Record{}, err
 	}
 	record.Domain, record.Alias = link.Key(key).Split()
 	record.Owner = link.UserID(owner.Int64)
 	record.Tags = splitTags(tags.String)
+	record.Rules = rules.ToRules()
 	return record, nil
 }
 
@@ -87,11 +90,17 @@ func (tx *Tx) deleteLinks(keys []link.Key) ([]link.Record, error) {
 
 // unindex takes a deleted link out of the totals, and out of the tables that only serve to find it.
 func (tx *Tx) unindex(record link.Record) error {
+	if record.IsPointer() {
+		return nil
+	}
 	tx.addToTotals(record.Key(), record.Owner, totals{links: -1})
 	if err := tx.unindexTags(record); err != nil {
 		return err
 	}
 	if err := tx.removeText(record); err != nil {
+		return err
+	}
+	if err := tx.removeFromTeam(record.Link); err != nil {
 		return err
 	}
 	return tx.removeFromDomain(record.Link)

@@ -21,22 +21,30 @@ const unlimitedReads = 0
 // Its queries call the index w, and share their parameters:
 //
 //	?1          the owner
-//	?2          the tag, or a JSON array of its spellings
+//	?2          the tag, a JSON array of its spellings, or the team
 //	?3          the domain
 //	?4          a number of rows
 //	?5, ?6      the position that the walk has reached
 //	?7 to ?12   the two spellings of each of three words
 //	?13, ?14    the end of the stretch
+//	?15         the time
+//	?16         the teams that a Sight has
 type walk struct {
 	reader Reader
-	// index names a table, and within is the condition that picks a range of its key.
+	order  Order
+	// index names a table, and within is the condition that picks a range of its key. Rank is the column that it is then
+	// in the order of.
 	index  string
 	within string
+	rank   string
 	// candidates is a condition that the rows of the links to read must meet. It is empty if all are to be read.
 	candidates string
 
 	owner link.UserID
-	tags  string
+	// tagOrTeam is a string or a link.TeamID.
+	tagOrTeam any
+	now       link.Time
+	teams     link.TeamSet
 	// domain is nil if the walk is for all domains.
 	domain *link.DomainID
 	words  [3]search.Word
@@ -48,7 +56,8 @@ type walk struct {
 	batch    int
 	maxReads int
 
-	read int
+	steps int
+	read  int
 	// reached is the oldest position that has been examined. It is oldestEnd once the walk is over.
 	reached Position
 	// stretchEnd is where the stretch of the index that is being examined ends. It is nil between two stretches.
@@ -61,6 +70,7 @@ func (w *walk) hasReadEnough() bool {
 
 // next takes one step. It may give no link, although the walk is not over.
 func (w *walk) next() ([]link.Record, error) {
+	w.steps++
 	if w.stretchEnd == nil {
 		end, err := w.findStretchEnd()
 		if err != nil {
@@ -75,7 +85,7 @@ func (w *walk) next() ([]link.Record, error) {
 	w.read += len(records)
 
 	if len(records) == w.batch {
-		w.reached = positionOf(records[len(records)-1])
+		w.reached = w.order.positionOf(records[len(records)-1])
 		return records, nil
 	}
 	w.reached = *w.stretchEnd
@@ -83,7 +93,15 @@ func (w *walk) next() ([]link.Record, error) {
 	return records, nil
 }
 
-const olderThanReached = `(w.created_at, w.alias) < (?5, ?6)`
+// position gives the two columns of a Position.
+func (w *walk) position() string {
+	return w.rank + `, w.alias`
+}
+
+// ahead is the condition for the rows that the walk has still to come to.
+func (w *walk) ahead() string {
+	return w.within + ` AND (` + w.position() + `) < (?5, ?6)`
+}
 
 // isOnDomain tells a link's domain by the start of its link.Key, so that the link itself need not be read.
 const isOnDomain = `iif(?3 = 0, substr(w.alias, 1, 1) != '/', instr(w.alias, '/' || ?3 || '/') = 1)`
@@ -93,9 +111,9 @@ func (w *walk) findStretchEnd() (Position, error) {
 		return oldestEnd, nil // The batch alone bounds a step that reads every link.
 	}
 	query := `
-		SELECT w.created_at, w.alias FROM ` + w.index + `
-		WHERE ` + w.within + ` AND ` + olderThanReached + `
-		ORDER BY w.created_at DESC, w.alias DESC
+		SELECT ` + w.position() + ` FROM ` + w.index + `
+		WHERE ` + w.ahead() + `
+		ORDER BY ` + w.rank + ` DESC, w.alias DESC
 		LIMIT 1 OFFSET ?4`
 	end, found, err := queryOne(w.reader, scanPosition, query, w.firstArgs(stretchLength-1)...)
 	if err != nil {
@@ -108,31 +126,37 @@ func (w *walk) findStretchEnd() (Position, error) {
 }
 
 func (w *walk) readCandidates(end Position) ([]link.Record, error) {
-	conditions := w.within + ` AND ` + olderThanReached + ` AND (w.created_at, w.alias) >= (?13, ?14)`
+	conditions := w.ahead() + ` AND (` + w.position() + `) >= (?13, ?14)`
 	if w.candidates != "" {
 		conditions += ` AND ` + w.candidates
 	}
 	if w.domain != nil {
 		conditions += ` AND ` + isOnDomain
 	}
+	table, columns, scan := `links`, recordColumns, scanRecord
+	if w.order == byDeletion {
+		table, columns, scan = `deleted_links`, deletedColumns, scanDeleted
+	}
+
 	// CROSS JOIN keeps SQLite from changing the order of the two tables.
 	query := `
-		SELECT ` + recordColumns + `
-		FROM ` + w.index + ` CROSS JOIN links l ON l.alias = w.alias
-		WHERE ` + conditions + `
-		ORDER BY w.created_at DESC, w.alias DESC
+		SELECT ` + columns + `
+		FROM ` + w.index + ` CROSS JOIN ` + table + ` l ON l.alias = w.alias
+		WHERE ` + conditions + ` AND ?16 IS NOT NULL
+		ORDER BY ` + w.rank + ` DESC, w.alias DESC
 		LIMIT ?4`
 
 	args := w.firstArgs(w.batch)
 	for _, word := range w.words {
 		args = append(args, word.Typed, word.Readable)
 	}
-	args = append(args, int64(end.CreatedAt), string(end.Key))
-	return queryAll(w.reader, scanRecord, query, args...)
+	// The query always names the last parameter, because the driver wants as many values as that one's number.
+	args = append(args, end.Rank, string(end.Key), int64(w.now), string(w.teams))
+	return queryAll(w.reader, scan, query, args...)
 }
 
 func (w *walk) firstArgs(rows int) []any {
 	var domain link.DomainID
 	link.Assign(&domain, w.domain)
-	return []any{int64(w.owner), w.tags, int64(domain), rows, int64(w.reached.CreatedAt), string(w.reached.Key)}
+	return []any{int64(w.owner), w.tagOrTeam, int64(domain), rows, w.reached.Rank, string(w.reached.Key)}
 }

@@ -73,15 +73,26 @@ func (tx *Tx) Insert(keep link.Lifetime, records ...link.Record) error {
 	}
 
 	for _, record := range records {
-		tx.addToTotals(record.Key(), record.Owner, totals{links: 1})
-		if err := tx.indexTags(record); err != nil {
-			return err
-		}
-		if err := tx.addToDomain(record.Link); err != nil {
+		if err := tx.index(record); err != nil {
 			return err
 		}
 	}
 	return tx.putTexts(records...)
+}
+
+// index adds a new link to the totals, and to the tables that only serve to find it, but for its text.
+func (tx *Tx) index(record link.Record) error {
+	if record.IsPointer() {
+		return nil
+	}
+	tx.addToTotals(record.Key(), record.Owner, totals{links: 1})
+	if err := tx.indexTags(record); err != nil {
+		return err
+	}
+	if err := tx.addToTeam(record.Link); err != nil {
+		return err
+	}
+	return tx.addToDomain(record.Link)
 }
 
 // Change stores a link in place of its earlier self, which must be as Record gave it.
@@ -91,6 +102,14 @@ func (tx *Tx) Change(before, after link.Record, keep link.Lifetime) error {
 			return err
 		}
 		if err := tx.indexTags(after); err != nil {
+			return err
+		}
+	}
+	if before.Team() != after.Team() {
+		if err := tx.removeFromTeam(before.Link); err != nil {
+			return err
+		}
+		if err := tx.addToTeam(after.Link); err != nil {
 			return err
 		}
 	}

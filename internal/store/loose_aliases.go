@@ -11,7 +11,7 @@ func (r Reader) LooseLink(looseKey link.Key) (link.Link, bool, error) {
 	return queryOne(r, scanLink, query, looseKey)
 }
 
-// PutLooseAlias lets a link that has an owner be found in every spelling of its alias, until it is removed.
+// PutLooseAlias lets a pointer, or a link that has an owner, be found in every spelling of its alias, until it is removed.
 func (tx *Tx) PutLooseAlias(l link.Link) error {
 	if l.LooseKey() == l.Key() {
 		return nil // Its own row is under that key.
@@ -20,7 +20,7 @@ func (tx *Tx) PutLooseAlias(l link.Link) error {
 }
 
 func (tx *Tx) removeLooseAlias(l link.Link) error {
-	if tx.Format() < domainsFormat || l.Owner == link.Nobody {
+	if tx.Format() < domainsFormat || (l.Owner == link.Nobody && !l.IsPointer()) {
 		return nil
 	}
 	return tx.exec(`DELETE FROM loose_aliases WHERE loose = ? AND alias = ?`, l.LooseKey(), l.Key())

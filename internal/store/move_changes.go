@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/hex"
+	"fmt"
 
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/shard/slot"
@@ -23,19 +24,36 @@ func slotInTable(tableNumber int64, key []byte) (int64, error) {
 	return int64(t.slotOf(key)), nil
 }
 
-// StartNotingChanges has every later change to a row of the slots show in ChangedRows.
-func (tx *Tx) StartNotingChanges(slots slot.Set) error {
-	// SQL can't test a bit of a blob, so each slot gets a byte.
-	isMoving := make([]byte, slot.Count)
+// bytePerSlot gives a 1 for each slot of the set, and a 0 for the others. SQL can't test a bit of a blob.
+func bytePerSlot(slots slot.Set) []byte {
+	isInSet := make([]byte, slot.Count)
 	for s := range slot.Slot(slot.Count) {
 		if slots.Has(s) {
-			isMoving[s] = 1
+			isInSet[s] = 1
 		}
 	}
+	return isInSet
+}
 
+// isInSlots is a condition on a column that has the keys of a table. The parameter takes what ownSlotsOf gives.
+func isInSlots(tableNumber int, column, parameter string) string {
+	itsSlot := fmt.Sprintf(`%s(%d, CAST(%s AS BLOB))`, slotFunction, tableNumber, column)
+	return `(` + parameter + ` IS NULL OR substr(` + parameter + `, ` + itsSlot + ` + 1, 1) = x'01')`
+}
+
+// ownSlotsOf gives nil, which is NULL, unless a move may leave rows of other slots in the database.
+func ownSlotsOf(state State) []byte {
+	if !state.Holding.IsMoving() {
+		return nil
+	}
+	return bytePerSlot(state.Holding.Slots)
+}
+
+// StartNotingChanges has every later change to a row of the slots show in ChangedRows.
+func (tx *Tx) StartNotingChanges(slots slot.Set) error {
 	note := `
 		INSERT INTO move_changes SELECT %[1]d, %[2]s, 1
-		WHERE substr(x'` + hex.EncodeToString(isMoving) + `', ` + slotFunction + `(%[1]d, %[2]s) + 1, 1) = x'01'
+		WHERE substr(x'` + hex.EncodeToString(bytePerSlot(slots)) + `', ` + slotFunction + `(%[1]d, %[2]s) + 1, 1) = x'01'
 		ON CONFLICT DO UPDATE SET count = count + 1`
 	return tx.startWatching(watch{name: moveWatchName, tables: movingTables, note: note})
 }

@@ -150,24 +150,25 @@ func indexMovedLinks(tx *Tx, t *table, rows []frozen.Row) error {
 	for _, row := range rows {
 		key := link.Key(keyOf(row))
 		owner := link.UserID(t.integerIn(row, "owner"))
-		tx.addToTotals(key, owner, totals{links: 1})
 
 		domain, _ := key.Split()
-		isInNoIndex := owner == link.Nobody && domain == link.DefaultDomain && t.valueIn(row, "tags") == nil
-		if isInNoIndex {
+		hasDetails := t.valueIn(row, "tags") != nil || t.valueIn(row, "rules") != nil
+		if owner == link.Nobody && domain == link.DefaultDomain && !hasDetails {
+			// Such a link is in no index, so it need not be read.
+			tx.addToTotals(key, owner, totals{links: 1})
 			continue
 		}
+
 		record, _, err := tx.Record(key)
 		if err != nil {
 			return err
 		}
-		if err := tx.indexTags(record); err != nil {
-			return err
-		}
-		if err := tx.addToDomain(record.Link); err != nil {
-			return err
-		}
 		if err := tx.putTexts(record); err != nil {
+			return err
+		}
+		// The totals go by the stored owner, for whom Record may show an heir.
+		record.Owner = owner
+		if err := tx.index(record); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,9 @@
 package store
 
-import "github.com/skiff/skiff/internal/link"
+import (
+	"github.com/skiff/skiff/internal/history"
+	"github.com/skiff/skiff/internal/link"
+)
 
 // ownerTransfer says that the links of a removed user go to an heir. A user may have more links than one transaction
 // should change, so they go in steps. The table of unfinished transfers is named bequests.
@@ -15,23 +18,47 @@ func scanOwnerTransfer(r row) (ownerTransfer, error) {
 	return transfer, err
 }
 
-func (tx *Tx) addOwnerTransfer(transfer ownerTransfer) error {
+// Removal is what stays known of a removed user.
+type Removal struct {
+	Owner link.UserID
+	Heir  link.UserID
+	// Name is that of the removed user, and RemovedBy that of the admin.
+	Name      string
+	RemovedBy string
+}
+
+// Removal finds a user who has been removed since the database reached peopleFormat.
+func (r Reader) Removal(owner link.UserID) (Removal, bool, error) {
+	hasPeople, err := r.hasPeople()
+	if err != nil || !hasPeople {
+		return Removal{}, false, err
+	}
+	scanRemoval := func(r row) (Removal, error) {
+		removal := Removal{Owner: owner}
+		err := r.Scan(&removal.Heir, &removal.Name, &removal.RemovedBy)
+		return removal, err
+	}
+	return queryOne(r, scanRemoval, `SELECT heir, name, removed_by FROM heirs WHERE owner = ?`, owner)
+}
+
+func (tx *Tx) addOwnerTransfer(removal Removal) error {
 	// Links that were still on their way to the removed user go straight to the heir.
-	if err := tx.exec(`UPDATE bequests SET heir = ? WHERE heir = ?`, transfer.heir, transfer.owner); err != nil {
+	if err := tx.exec(`UPDATE bequests SET heir = ? WHERE heir = ?`, removal.Heir, removal.Owner); err != nil {
 		return err
 	}
-	if err := tx.exec(`INSERT INTO bequests (owner, heir) VALUES (?, ?)`, transfer.owner, transfer.heir); err != nil {
+	if err := tx.exec(`INSERT INTO bequests (owner, heir) VALUES (?, ?)`, removal.Owner, removal.Heir); err != nil {
 		return err
 	}
-	if tx.Holding() == nil {
+	if !tx.HasPeople() {
 		return nil
 	}
 
-	// The other shards learn of it through the catalogue.
-	if err := tx.exec(`UPDATE heirs SET heir = ? WHERE heir = ?`, transfer.heir, transfer.owner); err != nil {
+	// Any other shards learn of it through the catalogue.
+	if err := tx.exec(`UPDATE heirs SET heir = ? WHERE heir = ?`, removal.Heir, removal.Owner); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO heirs (owner, heir) VALUES (?, ?)`, transfer.owner, transfer.heir)
+	const statement = `INSERT INTO heirs (owner, heir, name, removed_by) VALUES (?, ?, ?, ?)`
+	return tx.exec(statement, removal.Owner, removal.Heir, removal.Name, removal.RemovedBy)
 }
 
 // ResumeOwnerTransfers begins a transfer for each removed user who has links in this shard. It must follow when the shard
@@ -44,7 +71,7 @@ func (tx *Tx) ResumeOwnerTransfers() error {
 }
 
 // TransferLinks gives up to limit links of one removed user to the heir, and returns their keys.
-func (tx *Tx) TransferLinks(limit int) ([]link.Key, error) {
+func (tx *Tx) TransferLinks(limit int, now link.Time) ([]link.Key, error) {
 	const firstTransfer = `SELECT owner, heir FROM bequests ORDER BY owner LIMIT 1`
 	transfer, found, err := queryOne(tx.Reader, scanOwnerTransfer, firstTransfer)
 	if err != nil {
@@ -68,6 +95,9 @@ func (tx *Tx) TransferLinks(limit int) ([]link.Key, error) {
 		if err := tx.refreshText(key); err != nil {
 			return nil, err
 		}
+		if err := tx.recordTransfer(key, transfer.owner, now); err != nil {
+			return nil, err
+		}
 	}
 
 	wereAllTransferred := len(keys) == beforeFilter
@@ -78,4 +108,24 @@ func (tx *Tx) TransferLinks(limit int) ([]link.Key, error) {
 		}
 	}
 	return keys, nil
+}
+
+// recordTransfer adds to the history of a link that has just gone to the heir of its former owner.
+func (tx *Tx) recordTransfer(key link.Key, former link.UserID, now link.Time) error {
+	if !tx.HasPeople() {
+		return nil
+	}
+	removal, _, err := tx.Removal(former)
+	if err != nil {
+		return err
+	}
+	after, _, err := tx.Record(key)
+	if err != nil {
+		return err
+	}
+
+	before := after
+	before.Owner = former
+	author := history.Author{User: removal.RemovedBy}
+	return tx.AddChange(after.Link, history.Change{Time: now, Author: author, Action: history.Updated, Before: &before, After: &after})
 }

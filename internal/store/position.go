@@ -7,30 +7,27 @@ import (
 	"github.com/skiff/skiff/internal/link"
 )
 
-// Position is a place in the order of creation. The zero Position is the newest end.
+// Position is a place in an Order. The zero Position is the newest end.
 type Position struct {
-	CreatedAt link.Time
-	Key       link.Key
+	// Rank is the time of creation, in the usual order. Whatever the order, a lower one is called older.
+	Rank int64
+	Key  link.Key
 }
 
 // These lie beyond every link.
 var (
-	newestEnd = Position{CreatedAt: link.Never}
-	oldestEnd = Position{CreatedAt: math.MinInt64}
+	newestEnd = Position{Rank: math.MaxInt64}
+	oldestEnd = Position{Rank: math.MinInt64}
 )
-
-func positionOf(record link.Record) Position {
-	return Position{CreatedAt: record.CreatedAt, Key: record.Key()}
-}
 
 // justNewer gives a position that is newer than p, with no link between the two, as no alias has a control character.
 func (p Position) justNewer() Position {
-	return Position{CreatedAt: p.CreatedAt, Key: p.Key + "\x01"}
+	return Position{Rank: p.Rank, Key: p.Key + "\x01"}
 }
 
 // compare is negative if p is the older of the two.
 func (p Position) compare(other Position) int {
-	return cmp.Or(cmp.Compare(p.CreatedAt, other.CreatedAt), cmp.Compare(p.Key, other.Key))
+	return cmp.Or(cmp.Compare(p.Rank, other.Rank), cmp.Compare(p.Key, other.Key))
 }
 
 func (p Position) isOlderThan(other Position) bool {
@@ -53,7 +50,7 @@ func newer(a, b Position) Position {
 
 func scanPosition(r row) (Position, error) {
 	var position Position
-	err := r.Scan(&position.CreatedAt, &position.Key)
+	err := r.Scan(&position.Rank, &position.Key)
 	return position, err
 }
 
@@ -64,10 +61,14 @@ type Bookmark struct {
 	Ownerless Position
 }
 
+func bothAt(position Position) Bookmark {
+	return Bookmark{Owned: position, Ownerless: position}
+}
+
 // isAhead reports whether a listing has still to come to the link.
-func (b Bookmark) isAhead(record link.Record) bool {
+func (b Bookmark) isAhead(record link.Record, order Order) bool {
 	if record.Owner == link.Nobody {
-		return positionOf(record).isOlderThan(b.Ownerless)
+		return order.positionOf(record).isOlderThan(b.Ownerless)
 	}
-	return positionOf(record).isOlderThan(b.Owned)
+	return order.positionOf(record).isOlderThan(b.Owned)
 }

@@ -81,7 +81,7 @@ func TestNoQueryScansATableThatGrows(t *testing.T) {
 	require.NoError(t, err)
 
 	// The single letters are the names that queries give to those tables. A temporary tree is a sort without an index.
-	const slowStep = `SCAN (links|link_texts|visits|visit_days|tagged|keys|sessions|receipts|users|[lwvtkus])\b|TEMP B-TREE`
+	const slowStep = `SCAN (links|link_texts|visits|visit_days|tagged|keys|sessions|receipts|users|history|team_links|[lwvtkus])\b|TEMP B-TREE`
 	explained := 0
 	for query := range s.db.writes.prepared.Range {
 		if query == anyOwnerlessQuery {
@@ -99,7 +99,7 @@ func TestNoQueryScansATableThatGrows(t *testing.T) {
 func runQueriesOfGrowingTables(t *testing.T, tx *Tx) {
 	record := link.Record{Link: link.Link{Alias: "a", Owner: 1, ExpiresAt: 1}, Tags: []string{"t"}}
 	require.NoError(t, tx.Insert(0, record))
-	require.NoError(t, tx.RemoveUser(1, 2))
+	require.NoError(t, tx.RemoveUser(Removal{Owner: 1, Heir: 2}))
 	require.NoError(t, tx.AddPendingVisits(1, []byte{1}))
 	require.NoError(t, tx.AddSession(account.KeyHash{}, 1, nil, 1, 1))
 	require.NoError(t, tx.RemoveKey(account.Key{}))
@@ -108,20 +108,26 @@ func runQueriesOfGrowingTables(t *testing.T, tx *Tx) {
 	require.NoError(t, err)
 	require.NoError(t, tx.PutVisited([]*Visited{rows["a"]}))
 
-	require.NoError(t, errorOf(tx.TransferLinks(5)))
+	require.NoError(t, errorOf(tx.TransferLinks(5, 0)))
 	require.NoError(t, errorOf(tx.AnyDue(0)))
 	require.NoError(t, errorOf(tx.RemoveDue(link.Never-1, 1)))
 	require.NoError(t, errorOf(tx.ForgetDue(0, 1)))
 	require.NoError(t, errorOf(tx.DisplacedLinks(record)))
 	require.NoError(t, errorOf(tx.TakePendingVisits(1)))
-	require.NoError(t, errorOf(tx.MostVisited(link.Nobody, 1)))
-	require.NoError(t, errorOf(tx.MostVisited(1, 1)))
+	require.NoError(t, errorOf(tx.History(record.Link)))
+	require.NoError(t, errorOf(tx.NumberInBulk("a", "bulk")))
+	require.NoError(t, errorOfPair(tx.DeletedLink("a")))
 	require.NoError(t, errorOf(tx.KeysOf(1)))
 	require.NoError(t, errorOfPair(tx.Actor(account.KeyHash{})))
 	require.NoError(t, errorOfPair(tx.Visits("a")))
 	require.NoError(t, errorOf(tx.BackfillTexts(1)))
 	require.NoError(t, errorOf(tx.tagSpellings("ö")))
-	for _, filter := range []Filter{{}, {Tag: "t"}, {Text: "a"}, {Text: "a", Owner: 1}, {Text: "a", Tag: "t"}} {
+	tags := []string{"t"}
+	filters := []Filter{
+		{}, {Tags: tags}, {Text: "a"}, {Text: "a", Owner: 1}, {Text: "a", Tags: tags},
+		{Team: 1}, {ByVisits: true}, {ByVisits: true, Owner: 1}, {State: link.Deleted}, {State: link.Scheduled},
+	}
+	for _, filter := range filters {
 		require.NoError(t, errorOf(tx.List(t.Context(), filter, Bookmark{}, 1)))
 	}
 }

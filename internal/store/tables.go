@@ -46,8 +46,9 @@ const (
 
 // The numbers of the tables that others have to know by name.
 const (
-	LinksTable = 1
-	heirsTable = 20
+	LinksTable   = 1
+	historyTable = 7
+	heirsTable   = 20
 )
 
 // movingTables are copied in this order. A move that is under way stores how many of them are done, so add at the end.
@@ -80,20 +81,40 @@ var movingTables = []*table{
 		keyType: blobKey,
 		slotOf:  SlotOfIdempotencyRecord,
 	},
+	{
+		number:  6,
+		name:    "deleted_links",
+		columns: []string{"alias", "loose", "deleted_at", "remove_at", "owner", "team", "link", "visits"},
+		slotOf:  slotOfLink,
+	},
+	{
+		number:  historyTable,
+		name:    "history",
+		columns: []string{"id", "time", "user", "bulk", "action", "link_created_at", "before", "after"},
+		slotOf:  slotOfChange,
+	},
 }
 
 // catalogueTables are in the order of their numbers, in which the changes of one command are copied.
 var catalogueTables = []*table{
-	{number: heirsTable, name: "heirs", columns: []string{"owner", "heir"}, keyType: integerKey},
+	{number: heirsTable, name: "heirs", columns: []string{"owner", "heir", "name", "removed_by"}, keyType: integerKey},
 	{
-		number:   21,
-		name:     "users",
-		columns:  []string{"id", "name", "email", "password", "role", "quota", "created_at", "last_login", "key_rate"},
+		number: 21,
+		name:   "users",
+		columns: []string{
+			"id", "name", "email", "password", "role", "quota", "created_at", "last_login", "key_rate", "disabled", "teams",
+			"invitation", "invited_until",
+		},
 		keyType:  integerKey,
 		counters: []string{"made", "made_on", "links", "visits"},
 		unique:   "name",
 	},
-	{number: 22, name: "keys", columns: []string{"hash", "user", "name", "rate", "created_at", "receipt"}, keyType: blobKey},
+	{
+		number:  22,
+		name:    "keys",
+		columns: []string{"hash", "user", "name", "rate", "created_at", "receipt", "scopes", "expires_at"},
+		keyType: blobKey,
+	},
 	{number: 23, name: "sessions", columns: []string{"hash", "user", "key", "remove_at"}, keyType: blobKey},
 	{
 		number:   24,
@@ -105,6 +126,13 @@ var catalogueTables = []*table{
 	},
 	{number: 25, name: "alias_key", columns: []string{"id", "key"}, keyType: integerKey},
 	{number: 26, name: "directory", columns: []string{"id", "directory"}, keyType: integerKey},
+	{number: 27, name: "teams", columns: []string{"id", "name", "created_at"}, keyType: integerKey, unique: "name"},
+	{
+		number:  28,
+		name:    "events",
+		columns: []string{"id", "time", "user", "action", "kind", "subject", "differences"},
+		keyType: integerKey,
+	},
 }
 
 func slotOfLink(key []byte) slot.Slot {

@@ -12,7 +12,7 @@ import (
 
 // A table or a column that nobody has declared would silently stay behind in a move.
 func TestEveryTableAndColumnHasItsPlaceAmongShards(t *testing.T) {
-	indexes := []string{"tagged", "link_texts", "domain_links"}
+	indexes := []string{"tagged", "link_texts", "domain_links", "team_links"}
 	ofOneShard := []string{
 		"state", "upgrades", "lanes", "unfolded", "bequests", "link_texts_backfill", "holding", "catalogue_changes",
 		"move_changes", "moved_totals", "stray_visits",

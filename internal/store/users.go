@@ -6,10 +6,14 @@ import (
 	"github.com/skiff/skiff/internal/link"
 )
 
-// userColumns are what scanUser reads. The query must call the table of users u.
-const userColumns = `
-	u.id, u.name, u.email, u.password, u.role, u.quota, u.created_at, u.last_login,
-	u.made, u.made_on, u.links, u.visits, u.key_rate`
+// These are what scanUser reads, in format 1 and in the later ones. The query must call the table of users u.
+const (
+	commonUserColumns = `
+		u.id, u.name, u.email, u.password, u.role, u.quota, u.created_at, u.last_login,
+		u.made, u.made_on, u.links, u.visits, u.key_rate`
+	firstUserColumns = commonUserColumns + `, 0, '', 0`
+	laterUserColumns = commonUserColumns + `, u.disabled, u.teams, u.invited_until`
+)
 
 func scanUser(r row) (account.User, error) {
 	var user account.User
@@ -17,37 +21,75 @@ func scanUser(r row) (account.User, error) {
 	return user, err
 }
 
-// scanUserAndMore reads a row that starts with userColumns, and puts the columns after those into more.
+// scanUserAndMore reads a row that starts with a user's columns, and puts the columns after those into more.
 func scanUserAndMore(r row, u *account.User, more ...any) error {
 	targets := []any{
 		&u.ID, &u.Name, &u.Email, &u.Password, &u.Role, &u.Quota, &u.CreatedAt, &u.LastLogin,
 		&u.Made, &u.MadeOn, &u.Links, &u.Visits, &u.KeyRate,
+		&u.Disabled, &u.Teams, &u.InvitedUntil,
 	}
 	return r.Scan(append(targets, more...)...)
 }
 
+// usersWhere reads the users that meet a condition.
+func (r Reader) usersWhere(condition string, args ...any) ([]account.User, error) {
+	columns, err := r.inFormat(firstUserColumns, laterUserColumns)
+	if err != nil {
+		return nil, err
+	}
+	return queryAll(r, scanUser, `SELECT `+columns+` FROM users u WHERE `+condition, args...)
+}
+
+// userWhere is usersWhere for a condition that at most one user meets.
+func (r Reader) userWhere(condition string, args ...any) (account.User, bool, error) {
+	users, err := r.usersWhere(condition, args...)
+	if err != nil || len(users) == 0 {
+		return account.User{}, false, err
+	}
+	return users[0], true, nil
+}
+
 // User finds a user by id.
 func (r Reader) User(id account.UserID) (account.User, bool, error) {
-	const query = `SELECT ` + userColumns + ` FROM users u WHERE id = ?`
-	return queryOne(r, scanUser, query, id)
+	return r.userWhere(`id = ?`, id)
 }
 
 // UserNamed finds a user by the stored form of a name.
 func (r Reader) UserNamed(name string) (account.User, bool, error) {
-	const query = `SELECT ` + userColumns + ` FROM users u WHERE name = ?`
-	return queryOne(r, scanUser, query, name)
+	return r.userWhere(`name = ?`, name)
 }
 
 // Users gives up to limit users whose names come after the given one, in order.
 func (r Reader) Users(after string, limit int) ([]account.User, error) {
-	const query = `SELECT ` + userColumns + ` FROM users u WHERE name > ? ORDER BY name LIMIT ?`
-	return queryAll(r, scanUser, query, after, limit)
+	return r.usersWhere(`name > ? ORDER BY name LIMIT ?`, after, limit)
 }
 
-// OldestAdmin finds the first admin, leaving one user out.
+// OldestAdmin finds the first admin who is not disabled, leaving one user out.
 func (r Reader) OldestAdmin(except account.UserID) (account.User, bool, error) {
-	const query = `SELECT ` + userColumns + ` FROM users u WHERE role = ? AND id != ? ORDER BY id LIMIT 1`
-	return queryOne(r, scanUser, query, account.Admin, except)
+	isEnabled, err := r.inFormat(`TRUE`, `NOT disabled`)
+	if err != nil {
+		return account.User{}, false, err
+	}
+	return r.userWhere(`role = ? AND id != ? AND `+isEnabled+` ORDER BY id LIMIT 1`, account.Admin, except)
+}
+
+// InvitedUser finds whose invitation this is, even if it has ended.
+func (r Reader) InvitedUser(invitation account.KeyHash) (account.User, bool, error) {
+	hasPeople, err := r.hasPeople()
+	if err != nil || !hasPeople {
+		return account.User{}, false, err
+	}
+	return r.userWhere(`invitation = ?`, invitation[:])
+}
+
+// Invite gives a user an invitation, in place of any that they have.
+func (tx *Tx) Invite(user account.UserID, invitation account.KeyHash, until link.Time) error {
+	return tx.exec(`UPDATE users SET invitation = ?, invited_until = ? WHERE id = ?`, invitation[:], until, user)
+}
+
+// EndInvitation takes a user's invitation away.
+func (tx *Tx) EndInvitation(user account.UserID) error {
+	return tx.exec(`UPDATE users SET invitation = NULL, invited_until = 0 WHERE id = ?`, user)
 }
 
 // AddUser stores a user whose name is free, and returns their new id.
@@ -70,9 +112,15 @@ func (tx *Tx) PutUser(u account.User) error {
 	return tx.exec(statement, u.Email, u.Password, u.Role, u.Quota, u.LastLogin, u.Made, u.MadeOn, u.KeyRate, u.ID)
 }
 
+// SetDisabled says whether a user's keys and sign-ins are stopped.
+func (tx *Tx) SetDisabled(user account.UserID, disabled bool) error {
+	return tx.exec(`UPDATE users SET disabled = ? WHERE id = ?`, disabled, user)
+}
+
 // RemoveUser deletes a user with their keys and sign-ins. Their links count as the heir's at once, although the links'
 // rows change only with TransferLinks.
-func (tx *Tx) RemoveUser(id, heir account.UserID) error {
+func (tx *Tx) RemoveUser(removal Removal) error {
+	id := removal.Owner
 	if err := tx.exec(`DELETE FROM users WHERE id = ?`, id); err != nil {
 		return err
 	}
@@ -82,7 +130,7 @@ func (tx *Tx) RemoveUser(id, heir account.UserID) error {
 	if err := tx.RemoveSessionsOf(id); err != nil {
 		return err
 	}
-	return tx.addOwnerTransfer(ownerTransfer{owner: id, heir: heir})
+	return tx.addOwnerTransfer(removal)
 }
 
 // MadeSince gives the links that this shard has counted for each user on a day or later. If the users are too many for an

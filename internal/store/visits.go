@@ -55,21 +55,6 @@ func (r Reader) Visits(key link.Key) (stats.Summary, []stats.DayCount, error) {
 	return visited.Summary, days, nil
 }
 
-// MostVisited gives the links with the most visits: those of one owner, or those of all if the owner is link.Nobody.
-func (r Reader) MostVisited(owner link.UserID, limit int) ([]link.Record, error) {
-	condition := `w.visits > 0`
-	if owner != link.Nobody {
-		condition = `w.owner = ?1 AND w.visits > 0`
-	}
-	query := `
-		SELECT ` + recordColumns + `
-		FROM visits w CROSS JOIN links l ON l.alias = w.alias
-		WHERE ` + condition + `
-		ORDER BY w.visits DESC, w.alias DESC
-		LIMIT ?2`
-	return queryAll(r, scanRecord, query, owner, limit)
-}
-
 var (
 	selectVisited = `SELECT ` + visitedColumns + ` FROM visits WHERE alias IN ` + keyList
 	// selectUnvisited gives rows of the same shape, for links that have had no visit.

@@ -20,6 +20,7 @@ func Text(record link.Record) string {
 	// The empty fields at both ends give the outer line breaks, without another copy of a long URL.
 	fields := []string{"", record.Alias}
 	fields = appendTarget(fields, record.URL)
+	fields = append(fields, record.LaterAliases()...)
 	for _, target := range record.Routing().Targets() {
 		fields = appendTarget(fields, target)
 	}

@@ -222,7 +222,7 @@ func (u *users) requireSettled() {
 		page, err := r.db.List(u.t.Context(), store.Filter{}, store.Bookmark{}, 1000)
 		require.NoError(u.t, err)
 		require.Nil(u.t, page.Next)
-		tagged, err := r.db.List(u.t.Context(), store.Filter{Tag: "tag"}, store.Bookmark{}, 1000)
+		tagged, err := r.db.List(u.t.Context(), store.Filter{Tags: []string{"tag"}}, store.Bookmark{}, 1000)
 		require.NoError(u.t, err)
 		require.Equal(u.t, page.Links, tagged.Links)
 

@@ -1,9 +1,9 @@
 package reading
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/skiff/skiff/internal/frozen"
@@ -12,54 +12,64 @@ import (
 	"github.com/skiff/skiff/internal/support/lists"
 )
 
+// PageRequest asks for up to Limit of a filter's links.
+type PageRequest struct {
+	Filter store.Filter
+	From   store.Bookmark
+	Limit  int
+}
+
 // List is store.Reader.List over all shards.
-func (r *Reader) List(
-	ctx context.Context, filter store.Filter, from store.Bookmark, limit int, freshness Freshness,
-) (store.Page, error) {
-	question := pageQuestion{
-		Owner:  filter.Owner,
-		Tag:    filter.Tag,
-		Text:   filter.Text,
-		Domain: filter.Domain,
-		Viewer: filter.Viewer,
-		From:   sentBookmarkOf(from),
-		Limit:  limit,
-	}
-	answers, err := r.pages.fromAll(ctx, question, freshness)
+func (r *Reader) List(ctx context.Context, request PageRequest, freshness Freshness) (store.Page, error) {
+	pages, err := r.pageOfEach(ctx, request, freshness)
 	if err != nil {
 		return store.Page{}, err
 	}
-
-	pages := lists.Convert(answers, pageAnswer.toPage)
 	if len(pages) == 1 {
 		return pages[0], nil
 	}
-	return store.MergePages(pages, from, limit), nil
+	return store.MergePages(pages, request.Filter.Order(), request.From, request.Limit), nil
 }
 
-// NextOfAll is List for a reader who goes through all pages, and does not mind how long each is. Each shard gives up to
-// limit links, and nearly all that they give are used.
-func (r *Reader) NextOfAll(ctx context.Context, owner link.UserID, from store.Bookmark, limit int) (store.Page, error) {
-	// A page may come from another replica than the last, so each has to catch up.
-	freshness := Confirmed
-	if from != (store.Bookmark{}) && !r.router.IsSharded() {
-		freshness = AsHeld
+func (r *Reader) pageOfEach(ctx context.Context, request PageRequest, freshness Freshness) ([]store.Page, error) {
+	question := pageQuestion{
+		Filter: sentFilterOf(request.Filter),
+		From:   sentBookmarkOf(request.From),
+		Limit:  request.Limit,
 	}
-	answers, err := r.pages.fromAll(ctx, pageQuestion{Owner: owner, From: sentBookmarkOf(from), Limit: limit}, freshness)
-	if err != nil {
-		return store.Page{}, err
+	answers, err := r.pages.fromAll(ctx, question, freshness)
+	return lists.Convert(answers, pageAnswer.toPage), err
+}
+
+// AllPages goes through all of a filter's links, and has every one that exists from its start to its end. Each shard gives
+// up to limit links for a page, and nearly all that they give are used.
+func (r *Reader) AllPages(ctx context.Context, filter store.Filter, limit int) iter.Seq2[[]link.Record, error] {
+	return func(yield func([]link.Record, error) bool) {
+		freshness := Confirmed
+		for from := (&store.Bookmark{}); from != nil; {
+			pages, err := r.pageOfEach(ctx, PageRequest{Filter: filter, From: *from, Limit: limit}, freshness)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			page := store.MergePages(pages, filter.Order(), *from, limit*len(pages))
+			if !yield(page.Links, nil) {
+				return
+			}
+
+			from = page.Next
+			// With shards, a page may come from another replica than the last, so each has to catch up.
+			if !r.router.IsSharded() {
+				freshness = AsHeld
+			}
+		}
 	}
-	return store.MergePages(lists.Convert(answers, pageAnswer.toPage), from, limit*len(answers)), nil
 }
 
 type pageQuestion struct {
-	Owner  link.UserID    `cbor:"1,keyasint,omitempty"`
-	Tag    string         `cbor:"2,keyasint,omitempty"`
-	Text   string         `cbor:"3,keyasint,omitempty"`
-	Domain *link.DomainID `cbor:"4,keyasint,omitzero"`
-	Viewer link.UserID    `cbor:"5,keyasint,omitempty"`
-	From   sentBookmark   `cbor:"6,keyasint"`
-	Limit  int            `cbor:"7,keyasint"`
+	Filter sentFilter   `cbor:"1,keyasint"`
+	From   sentBookmark `cbor:"2,keyasint"`
+	Limit  int          `cbor:"3,keyasint"`
 }
 
 type pageAnswer struct {
@@ -75,8 +85,8 @@ type sentBookmark struct {
 }
 
 type sentPosition struct {
-	CreatedAt link.Time `cbor:"1,keyasint"`
-	Key       link.Key  `cbor:"2,keyasint"`
+	Rank int64    `cbor:"1,keyasint"`
+	Key  link.Key `cbor:"2,keyasint"`
 }
 
 func sentBookmarkOf(b store.Bookmark) sentBookmark {
@@ -96,17 +106,7 @@ func (a pageAnswer) toPage() store.Page {
 }
 
 func (r *Reader) readPage(ctx context.Context, state store.State, question pageQuestion) (pageAnswer, error) {
-	filter := store.Filter{
-		Owner:  question.Owner,
-		Tag:    question.Tag,
-		Text:   question.Text,
-		Domain: question.Domain,
-		Viewer: question.Viewer,
-	}
-	if state.Holding != nil {
-		filter.Slots = &state.Holding.Slots
-	}
-	page, err := r.replica.List(ctx, filter, question.From.toBookmark(), question.Limit)
+	page, err := r.replica.List(ctx, question.Filter.toFilter(state), question.From.toBookmark(), question.Limit)
 	if err != nil {
 		return pageAnswer{}, fmt.Errorf("list links: %w", err)
 	}
@@ -116,35 +116,6 @@ func (r *Reader) readPage(ctx context.Context, state store.State, question pageQ
 		answer.Next = new(sentBookmarkOf(*page.Next))
 	}
 	return answer, nil
-}
-
-// MostVisited is store.Reader.MostVisited over all shards.
-func (r *Reader) MostVisited(ctx context.Context, owner link.UserID, limit int) ([]link.Record, error) {
-	answers, err := r.mostVisited.fromAll(ctx, mostVisitedQuestion{Owner: owner, Limit: limit}, AsHeld)
-	if err != nil {
-		return nil, err
-	}
-	records := lists.Convert(slices.Concat(answers...), frozen.Record.ToRecord)
-	slices.SortFunc(records, func(a, b link.Record) int {
-		return cmp.Or(cmp.Compare(b.Visits, a.Visits), cmp.Compare(b.Key(), a.Key()))
-	})
-	return records[:min(len(records), limit)], nil
-}
-
-type mostVisitedQuestion struct {
-	Owner link.UserID `cbor:"1,keyasint,omitempty"`
-	Limit int         `cbor:"2,keyasint"`
-}
-
-func (r *Reader) readMostVisited(_ context.Context, state store.State, q mostVisitedQuestion) ([]frozen.Record, error) {
-	// During a move, some of these may be another shard's. That one gives them, so dropping them leaves no gap.
-	records, err := r.replica.MostVisited(q.Owner, q.Limit)
-	if err != nil {
-		return nil, fmt.Errorf("list most visited links: %w", err)
-	}
-
-	records = slices.DeleteFunc(records, func(record link.Record) bool { return !state.Holding.Owns(record.Key()) })
-	return lists.Convert(records, frozen.FromRecord), nil
 }
 
 // KeysAround is store.Reader.KeysAround in each shard.

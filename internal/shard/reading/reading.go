@@ -13,7 +13,6 @@ import (
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
-	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard"
 	"github.com/skiff/skiff/internal/shard/directory"
@@ -49,12 +48,16 @@ type Reader struct {
 	replica  store.Reader
 	catchUps *batch.Batcher[struct{}, struct{}]
 
-	links       *read[linkQuestion, linkAnswer]
-	pages       *read[pageQuestion, pageAnswer]
-	totals      *read[totalsQuestion, Totals]
-	mostVisited *read[mostVisitedQuestion, []frozen.Record]
-	neighbours  *read[neighboursQuestion, []link.Key]
-	tries       *read[[]byte, []byte]
+	links      *read[linkQuestion, linkAnswer]
+	pages      *read[pageQuestion, pageAnswer]
+	totals     *read[totalsQuestion, Totals]
+	counts     *read[sentFilter, sentCount]
+	tags       *read[*sentSight, []sentTagCount]
+	changes    *read[changesQuestion, changesAnswer]
+	bulkCounts *read[bulkQuestion, int]
+	bulkKeys   *read[bulkQuestion, []link.Key]
+	neighbours *read[neighboursQuestion, []link.Key]
+	tries      *read[[]byte, []byte]
 }
 
 // New returns a Reader. It must be called before the node answers its peers.
@@ -68,7 +71,11 @@ func New(router *shard.Router, replica store.Reader) *Reader {
 	r.links = newRead(r, "read link", shortTimeout, r.readLink)
 	r.pages = newRead(r, "read page", longTimeout, r.readPage)
 	r.totals = newRead(r, "read totals", shortTimeout, r.readTotals)
-	r.mostVisited = newRead(r, "read most visited", shortTimeout, r.readMostVisited)
+	r.counts = newRead(r, "read count", longTimeout, r.readCount)
+	r.tags = newRead(r, "read tags", longTimeout, r.readTags)
+	r.changes = newRead(r, "read changes", longTimeout, r.readChanges)
+	r.bulkCounts = newRead(r, "count bulk", longTimeout, r.readBulkCount)
+	r.bulkKeys = newRead(r, "read bulk", longTimeout, r.readBulkKeys)
 	r.neighbours = newRead(r, "read neighbours", shortTimeout, r.readNeighbours)
 	r.tries = newRead(r, "try entry", longTimeout, r.tryEntry)
 	return r

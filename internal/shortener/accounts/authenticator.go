@@ -1,4 +1,4 @@
-// Package accounts has the use cases of users, their API keys and their sign-ins to the dashboard.
+// Package accounts has the use cases of users, their teams, their API keys and their sign-ins to the dashboard.
 //
 // Keys, tokens and passwords go into the log only as hashes. Once a change returns, no ready node accepts a credential
 // or a right that it took away.
@@ -31,7 +31,7 @@ func (a *Authenticator) Authenticate(credential account.KeyHash) (account.Actor,
 	if err != nil {
 		return account.Actor{}, err
 	}
-	if !found || actor.EndsAt <= a.state.Now() {
+	if !found || !actor.IsValidAt(a.state.Now()) {
 		return account.Actor{}, usecase.ErrUnauthorized
 	}
 	if actor.Rate > 0 {

@@ -48,6 +48,10 @@ type KeyRequest struct {
 	// IdempotencyKey may be empty. With one, a repeat of the request gets ErrKeyMade, on any node, for as long as the
 	// key that was made lasts.
 	IdempotencyKey string
+	// Scopes are as account.ParseScopes takes them.
+	Scopes []string
+	// ExpiresAt is 0 for a key that has no end.
+	ExpiresAt link.Time
 }
 
 // Key is a key as its user and the admins see it.
@@ -81,8 +85,16 @@ func (k *Keys) Add(ctx context.Context, by usecase.Caller, request KeyRequest) (
 		return Key{}, err
 	}
 
+	scopes, err := account.ParseScopes(request.Scopes)
+	if err != nil {
+		return Key{}, usecase.BlameIfInvalid("scopes", err)
+	}
+	if request.ExpiresAt != 0 && request.ExpiresAt <= k.state.Now() {
+		return Key{}, usecase.InvalidField("expire_date", "date: it has passed")
+	}
+
 	secret := account.NewKey()
-	key := account.Key{Hash: account.HashKey(secret), Name: request.Name, Rate: request.Rate}
+	key := account.Key{Hash: account.HashKey(secret), Name: request.Name, Rate: request.Rate, Scopes: scopes, ExpiresAt: request.ExpiresAt}
 	if request.IdempotencyKey != "" {
 		key.IdempotencyID = hex.EncodeToString(usecase.IdempotencyID(by.ID, request.IdempotencyKey))
 	}

@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -62,10 +63,14 @@ func (s *SignIns) WithPassword(ctx context.Context, by usecase.Caller, name, typ
 	if err := s.passwords.Check(ctx, user.Password, guessAt(name, typed, client)); err != nil {
 		return "", err
 	}
+	if user.Disabled {
+		return "", fsm.ErrUserDisabled
+	}
 	return s.start(ctx, fsm.SignIn{User: user.ID, Password: user.Password, Replaces: by.Credential})
 }
 
-// WithKey is WithPassword for someone who has an API key. The sign-in ends when the key is revoked.
+// WithKey is WithPassword for someone who has an API key. The sign-in ends when the key is revoked or ends. A key
+// with scopes signs nobody in.
 func (s *SignIns) WithKey(ctx context.Context, by usecase.Caller, key, client string) (string, error) {
 	if err := s.wrongKeys.Peek(client, wrongKeyLimit); err != nil {
 		return "", err
@@ -77,7 +82,7 @@ func (s *SignIns) WithKey(ctx context.Context, by usecase.Caller, key, client st
 	if err != nil {
 		return "", err
 	}
-	return s.start(ctx, fsm.SignIn{User: actor.ID, Key: &actor.Credential, Replaces: by.Credential})
+	return s.start(ctx, fsm.SignIn{User: actor.ID, Key: &actor.Credential, EndsAt: actor.EndsAt, Replaces: by.Credential})
 }
 
 // SignOut ends the caller's sign-in, on every node.
@@ -108,7 +113,8 @@ func (s *SignIns) ChangePassword(ctx context.Context, by usecase.Caller, current
 func (s *SignIns) start(ctx context.Context, command fsm.SignIn) (string, error) {
 	token := rand.Text()
 	command.Session = account.HashSession(token)
-	command.EndsAt = link.Lifetime(SignInLifetime).From(s.state.Now())
+	latestEnd := link.Lifetime(SignInLifetime).From(s.state.Now())
+	command.EndsAt = min(cmp.Or(command.EndsAt, link.Never), latestEnd)
 	if _, err := usecase.AddToCatalogue(ctx, s.state, command); err != nil {
 		return "", err
 	}

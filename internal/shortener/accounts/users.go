@@ -35,6 +35,8 @@ type UserFields struct {
 	Password *string
 	Role     *account.Role
 	Quota    *int64
+	// Disabled is only for an account that exists.
+	Disabled *bool
 }
 
 // UserPage is some accounts, by name.
@@ -192,14 +194,17 @@ func (u *Users) countMadeInMain(ctx context.Context, id account.UserID) error {
 	return nil
 }
 
-// Remove ends an account, and transfers its links to the caller.
-func (u *Users) Remove(ctx context.Context, by usecase.Caller, name string) error {
+// Remove ends an account, and transfers its links to the named heir, or else to the caller.
+func (u *Users) Remove(ctx context.Context, by usecase.Caller, name, heir string) error {
 	if !by.IsAdmin() {
 		return usecase.ErrForbidden
 	}
 	command := fsm.RemoveUser{By: by.Credential, Name: account.StoredName(name)}
+	if heir = account.StoredName(heir); heir != by.Name {
+		command.Heir = heir
+	}
 	_, err := usecase.ChangeCatalogue(ctx, u.state, command)
-	return err
+	return usecase.BlameIf("heir", err, fsm.ErrNoHeir)
 }
 
 // editFor gives the edit that the fields ask for, or blames the first field that is wrong.
@@ -207,7 +212,7 @@ func (u *Users) editFor(ctx context.Context, fields UserFields) (fsm.EditUser, e
 	if err := fields.check(); err != nil {
 		return fsm.EditUser{}, err
 	}
-	edit := fsm.EditUser{Email: fields.Email, Role: fields.Role, Quota: fields.Quota}
+	edit := fsm.EditUser{Email: fields.Email, Role: fields.Role, Quota: fields.Quota, Disabled: fields.Disabled}
 	if fields.Password != nil {
 		hash, err := u.passwords.Hash(ctx, *fields.Password)
 		if err != nil {
@@ -243,4 +248,20 @@ func (f UserFields) check() error {
 // exists.
 func canManageUser(by usecase.Caller, storedName string) bool {
 	return by.IsAdmin() || storedName == by.Name
+}
+
+// Names gives the names of the users, for suggestions. Anyone but an admin, an editor or a viewer gets only their own
+// and those of their teams' members.
+func (u *Users) Names(by usecase.Caller) ([]string, error) {
+	users, err := u.state.Replica.Users("", usecase.MaxPageSize)
+	if err != nil {
+		return nil, fmt.Errorf("list users: %w", err)
+	}
+	var names []string
+	for _, user := range users {
+		if by.SeesAll() || user.ID == by.ID || user.Teams.Meets(by.Teams) {
+			names = append(names, user.Name)
+		}
+	}
+	return names, nil
 }

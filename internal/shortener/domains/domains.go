@@ -19,7 +19,12 @@ import (
 )
 
 // Domain is a domain, with how many links are stored on it.
-type Domain = store.CountedDomain
+type Domain struct {
+	domain.Domain
+	Links int64
+	// TeamNames has those of the teams that it is kept for.
+	TeamNames []string
+}
 
 // Registry lists and changes domains. Its methods take a host, or domain.DefaultName.
 type Registry struct {
@@ -40,6 +45,11 @@ func (r *Registry) Serving(hostAndPort string) *domain.Domain {
 // All gives the default domain, and then the others in the order of their hosts. It needs no other shard.
 func (r *Registry) All() ([]domain.Domain, error) {
 	r.state.CatchUpIfPossible()
+	return r.Known()
+}
+
+// Known is All, and does not wait for the leader. It is for the choices of a form.
+func (r *Registry) Known() ([]domain.Domain, error) {
 	stored, err := r.state.Replica.Domains()
 	if err != nil {
 		return nil, fmt.Errorf("list domains: %w", err)
@@ -57,7 +67,28 @@ func (r *Registry) List() ([]Domain, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lists.Convert(all, func(d domain.Domain) Domain { return Domain{Domain: d, Links: totals.DomainLinks[d.ID]} }), nil
+	described := make([]Domain, len(all))
+	for i, d := range all {
+		described[i], err = r.describe(d, totals.DomainLinks[d.ID])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return described, nil
+}
+
+func (r *Registry) describe(d domain.Domain, links int64) (Domain, error) {
+	names, err := r.TeamNamesOf(d)
+	return Domain{Domain: d, Links: links, TeamNames: names}, err
+}
+
+// TeamNamesOf gives the teams that a domain is kept for.
+func (r *Registry) TeamNamesOf(d domain.Domain) ([]string, error) {
+	names, err := r.state.Replica.TeamNames(d.Teams)
+	if err != nil {
+		return nil, fmt.Errorf("read teams: %w", err)
+	}
+	return names, nil
 }
 
 // Named finds a domain. It needs no other shard.
@@ -84,11 +115,11 @@ func (r *Registry) withCount(d domain.Domain) (Domain, error) {
 	if err != nil {
 		return Domain{}, err
 	}
-	return Domain{Domain: d, Links: totals.DomainLinks[d.ID]}, nil
+	return r.describe(d, totals.DomainLinks[d.ID])
 }
 
 // Add registers a host, with the settings that the change gives.
-func (r *Registry) Add(ctx context.Context, by usecase.Caller, typedHost string, change domain.Change) (Domain, error) {
+func (r *Registry) Add(ctx context.Context, by usecase.Caller, typedHost string, asked Change) (Domain, error) {
 	if !by.IsAdmin() {
 		return Domain{}, usecase.ErrForbidden
 	}
@@ -96,20 +127,20 @@ func (r *Registry) Add(ctx context.Context, by usecase.Caller, typedHost string,
 	if err != nil {
 		return Domain{}, usecase.BlameIfInvalid("host", err)
 	}
-	change, err = r.checkChange(domain.Domain{Host: host}, change, by)
+	change, err := r.checkChange(domain.Domain{Host: host}, asked, by)
 	if err != nil {
 		return Domain{}, err
 	}
 
 	// A name without a dot, such as go, only works inside a company. And an admin must not lock themselves out.
 	isForStaff := !strings.Contains(host, ".") || host == domain.HostOf(by.Host)
-	settings := domain.Settings{Dashboard: isForStaff}.With(change)
+	settings := domain.Settings{Dashboard: isForStaff, HoldDeleted: true}.With(change)
 	command := fsm.AddDomain{By: by.Credential, Host: host, Settings: frozen.DomainSettings(settings)}
 	added, err := usecase.ChangeCatalogue(ctx, r.state, command)
 	if err != nil {
 		return Domain{}, usecase.BlameIf("host", err, fsm.ErrHostTaken)
 	}
-	return Domain{Domain: added.ToDomain()}, nil
+	return r.describe(added.ToDomain(), 0)
 }
 
 func (r *Registry) newHost(typed string) (string, error) {
@@ -127,7 +158,7 @@ func (r *Registry) newHost(typed string) (string, error) {
 }
 
 // Edit changes a domain's settings, and returns it.
-func (r *Registry) Edit(ctx context.Context, by usecase.Caller, name string, change domain.Change) (Domain, error) {
+func (r *Registry) Edit(ctx context.Context, by usecase.Caller, name string, asked Change) (Domain, error) {
 	if !by.IsAdmin() {
 		return Domain{}, usecase.ErrForbidden
 	}
@@ -136,11 +167,11 @@ func (r *Registry) Edit(ctx context.Context, by usecase.Caller, name string, cha
 		return Domain{}, err
 	}
 	if named.IsDefault() {
-		if err := checkForDefault(change); err != nil {
+		if err := checkForDefault(asked.Change); err != nil {
 			return Domain{}, err
 		}
 	}
-	change, err = r.checkChange(*named, change, by)
+	change, err := r.checkChange(*named, asked, by)
 	if err != nil {
 		return Domain{}, err
 	}

@@ -12,9 +12,18 @@ import (
 // maxRedirectBytes bounds each of a domain's redirects, because every node keeps all domains in memory.
 const maxRedirectBytes = 2 << 10
 
+// maxTeams bounds the teams that a domain is kept for, for the same reason.
+const maxTeams = 100
+
+// Change is an edit of a domain as a user asks for it: with the names of its teams in place of their ids.
+type Change struct {
+	domain.Change
+	TeamNames *[]string
+}
+
 // ChangeOf reads the settings of a domain as the API and exports have them.
-func ChangeOf(change client.DomainChange) domain.Change {
-	return domain.Change{
+func ChangeOf(change client.DomainChange) Change {
+	settings := domain.Change{
 		RootRedirect:     change.RootRedirect.Or(""),
 		NotFoundRedirect: change.NotFoundRedirect.Or(""),
 		ExpiredRedirect:  change.ExpiredRedirect.Or(""),
@@ -23,11 +32,22 @@ func ChangeOf(change client.DomainChange) domain.Change {
 		AliasLength:      change.AliasLength.Or(0),
 		SharedLinks:      change.SharedLinks.Or(false),
 		Dashboard:        change.Dashboard.Or(false),
+		HoldDeleted:      change.HoldDeleted.Or(false),
 	}
+	return Change{Change: settings, TeamNames: change.Teams.Or(nil)}
 }
 
 // checkChange gives a change of a domain in the form that is stored, or blames the first field that is wrong.
-func (r *Registry) checkChange(d domain.Domain, change domain.Change, by usecase.Caller) (domain.Change, error) {
+func (r *Registry) checkChange(d domain.Domain, asked Change, by usecase.Caller) (domain.Change, error) {
+	change := asked.Change
+	if asked.TeamNames != nil {
+		teams, err := r.teamsNamed(*asked.TeamNames)
+		if err != nil {
+			return domain.Change{}, usecase.BlameIfInvalid("teams", err)
+		}
+		change.Teams = &teams
+	}
+
 	// The domain may not be registered yet. So a target is also checked as if the request had come to its host.
 	onBothHosts := func(check func(target, host string) error) func(string) error {
 		return func(target string) error {
@@ -59,6 +79,24 @@ func (r *Registry) checkChange(d domain.Domain, change domain.Change, by usecase
 			domain.MinAliasLength, domain.MaxAliasLength)
 	}
 	return change, nil
+}
+
+func (r *Registry) teamsNamed(names []string) (link.TeamSet, error) {
+	if len(names) > maxTeams {
+		return "", usecase.Invalidf("list: it names more than the limit of %d teams", maxTeams)
+	}
+	var teams link.TeamSet
+	for _, name := range names {
+		if name == "" {
+			return "", usecase.Invalidf("team: its name is empty")
+		}
+		id, err := usecase.TeamIDOf(r.state, name)
+		if err != nil {
+			return "", err
+		}
+		teams = teams.With(id)
+	}
+	return teams, nil
 }
 
 // readRedirect gives nil for nil, and an empty text for a redirect that is turned off.

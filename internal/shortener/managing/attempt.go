@@ -25,6 +25,10 @@ type attempt struct {
 	domain   *domain.Domain
 	// aliasesTried counts the aliases that have been derived for it.
 	aliasesTried int
+	// hasFreedAlias means that its custom alias has been taken from a pointer that was left over.
+	hasFreedAlias bool
+	// drawnKey, if it is set, is the first random alias to draw.
+	drawnKey link.Key
 	// firstKey and seed are only set for a request that has been bound to its idempotency key. The one is the first random
 	// alias to try, and the later ones are derived from the other. So a repeat tries the same.
 	firstKey link.Key
@@ -88,18 +92,25 @@ const maxDraws = 64
 
 // drawInService draws a random alias in a shard that takes writes. So links are still made while a shard is down.
 func (p aliasPicker) drawInService(a *attempt) link.Key {
+	if a.drawnKey != "" && a.aliasesTried == 0 && p.isInService(a.drawnKey) {
+		return a.drawnKey
+	}
+
 	var key link.Key
 	for range maxDraws {
 		var random [sha256.Size]byte
 		rand.Read(random[:])
 		key = a.randomKeyFrom(random)
-
-		shards := p.state.Shards
-		if !shards.IsSharded() || shards.HealthOf(shards.ShardOf(key)).HasLeader {
+		if p.isInService(key) {
 			break
 		}
 	}
 	return key
+}
+
+func (p aliasPicker) isInService(key link.Key) bool {
+	shards := p.state.Shards
+	return !shards.IsSharded() || shards.HealthOf(shards.ShardOf(key)).HasLeader
 }
 
 func (a *attempt) randomKeyFrom(random [sha256.Size]byte) link.Key {

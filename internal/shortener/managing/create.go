@@ -140,7 +140,7 @@ func (c *Creator) firstAttempt(ctx context.Context, by usecase.Caller, draft Dra
 		return nil, err
 	}
 
-	return &attempt{domain: onDomain, claim: fsm.Claim{
+	return &attempt{domain: onDomain, drawnKey: draft.drawnKey(onDomain), claim: fsm.Claim{
 		Record: frozen.FromRecord(record),
 		Shared: record.Strategy == link.Hash && record.IsOrdinary(),
 		By:     new(by.Credential),
@@ -168,27 +168,40 @@ func (c *Creator) claimAll(ctx context.Context, by usecase.Caller, queue []*atte
 		}
 		for i, result := range results {
 			tried := sent[i]
-			outcome := &outcomes[tried.position]
-			switch {
-			case result.Refusal == 0:
-				*outcome = tried.outcomeWith(*result.Link, describer)
-			case result.Refusal == fsm.ErrIdempotencyKeyReused:
-				return errKeyReused
-			case result.Refusal == fsm.ErrKeyNotBound:
-				return result.Refusal
-			case result.Refusal == fsm.ErrAliasTaken && !tried.hasCustomAlias():
-				if err := c.aliases.pickAfter(ctx, tried, result); err != nil {
-					return err
-				}
+			if result.Refusal == 0 {
+				outcomes[tried.position] = tried.outcomeWith(*result.Link, describer)
+				continue
+			}
+			goesOn, err := c.prepareRetry(ctx, tried, result)
+			if err != nil {
+				return err
+			}
+			if goesOn {
 				queue = append(queue, tried)
-			case result.Refusal == fsm.ErrAliasTaken && tried.domain.LooseAliases:
-				outcome.Err = errTakenLoosely
-			default:
-				outcome.Err = blameForRefusal(result.Refusal)
+			} else {
+				outcomes[tried.position].Err = tried.blameFor(result.Refusal)
 			}
 		}
 	}
 	return nil
+}
+
+// prepareRetry reports whether an attempt that was refused is worth making again. An error fails the whole request.
+func (c *Creator) prepareRetry(ctx context.Context, tried *attempt, refused fsm.Claimed) (bool, error) {
+	switch {
+	case refused.Refusal == fsm.ErrIdempotencyKeyReused:
+		return false, errKeyReused
+	case refused.Refusal == fsm.ErrKeyNotBound:
+		return false, refused.Refusal
+	case refused.Refusal != fsm.ErrAliasTaken || tried.hasFreedAlias:
+		return false, nil
+	case !tried.hasCustomAlias():
+		return true, c.aliases.pickAfter(ctx, tried, refused)
+	}
+
+	var err error
+	tried.hasFreedAlias, err = usecase.FreeIfUnused(ctx, c.state, tried.domain, tried.claim.ToLink().Alias)
+	return tried.hasFreedAlias, err
 }
 
 // outcomeWith takes the link that the attempt has got. That lacks the URL, which may be long and is the attempt's own.
@@ -213,15 +226,20 @@ func checkPasswordCount(drafts []Draft) error {
 	return nil
 }
 
-// blameForRefusal names the field that made the state machine refuse a claim, if one did.
-func blameForRefusal(refusal fsm.Refusal) error {
+// blameFor names the field that made the state machine refuse the attempt, if one did.
+func (a *attempt) blameFor(refusal fsm.Refusal) error {
+	if refusal == fsm.ErrAliasTaken && a.domain.LooseAliases {
+		return errTakenLoosely
+	}
 	switch refusal {
-	case fsm.ErrAliasTaken, fsm.ErrPathTaken:
+	case fsm.ErrAliasTaken, fsm.ErrAliasHeld, fsm.ErrPathTaken:
 		return usecase.FieldError{Field: "custom_alias", Err: refusal}
-	case fsm.ErrNoDomain, fsm.ErrDomainClosed:
+	case fsm.ErrNoDomain, fsm.ErrDomainClosed, fsm.ErrDomainKept:
 		return usecase.FieldError{Field: "domain", Err: refusal}
 	case fsm.ErrForbidden, fsm.ErrNoUser:
 		return usecase.FieldError{Field: "owner", Err: refusal}
+	case fsm.ErrNoTeam, fsm.ErrNotInTeam:
+		return usecase.FieldError{Field: "team", Err: refusal}
 	default:
 		return refusal
 	}

@@ -29,7 +29,7 @@ func (c listCursor) String() string {
 }
 
 func (c listCursor) textFor(position store.Position) string {
-	cursor := usecase.Cursor{CreatedAt: position.CreatedAt, Name: string(position.Key), ExactMatchShown: c.exactMatchShown}
+	cursor := usecase.Cursor{CreatedAt: link.Time(position.Rank), Name: string(position.Key), ExactMatchShown: c.exactMatchShown}
 	return cursor.String()
 }
 
@@ -47,8 +47,8 @@ func parseListCursor(text string) (listCursor, error) {
 		return listCursor{}, err
 	}
 	bookmark := store.Bookmark{
-		Owned:     store.Position{CreatedAt: owned.CreatedAt, Key: link.Key(owned.Name)},
-		Ownerless: store.Position{CreatedAt: ownerless.CreatedAt, Key: link.Key(ownerless.Name)},
+		Owned:     store.Position{Rank: int64(owned.CreatedAt), Key: link.Key(owned.Name)},
+		Ownerless: store.Position{Rank: int64(ownerless.CreatedAt), Key: link.Key(ownerless.Name)},
 	}
 	return listCursor{bookmark: bookmark, exactMatchShown: owned.ExactMatchShown}, nil
 }

@@ -19,6 +19,9 @@ func (r *Reader) Destination(by usecase.Caller, ref usecase.Ref, visitor client.
 	if err != nil {
 		return client.Destination{}, err
 	}
+	if found.HidesTargets {
+		return client.Destination{}, usecase.ErrForbidden
+	}
 	return r.destinationOf(by, found.Link, r.state.Machine.Domains().Serving(found.Host), visitor)
 }
 

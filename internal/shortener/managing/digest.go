@@ -42,6 +42,9 @@ type digestedDraft struct {
 	// These go in as the API writes them, which no release changes either.
 	Rules *[]client.Rule  `json:"Rules,omitempty"`
 	Split *[]client.Share `json:"Split,omitempty"`
+
+	ForMembers bool    `json:"ForMembers,omitempty"`
+	Team       *string `json:"Team,omitempty"`
 }
 
 func digestedFrom(draft Draft) digestedDraft {
@@ -68,6 +71,9 @@ func digestedFrom(draft Draft) digestedDraft {
 		OverrideQuery: draft.OverrideQuery,
 		Rules:         draft.Rules,
 		Split:         draft.Split,
+
+		ForMembers: draft.ForMembers,
+		Team:       draft.Team,
 	}
 }
 

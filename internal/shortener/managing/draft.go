@@ -1,6 +1,12 @@
 package managing
 
 import (
+	"crypto/rand"
+	"crypto/sha256"
+	"strings"
+	"unicode"
+
+	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 )
@@ -19,6 +25,8 @@ type Draft struct {
 	Strategy link.Strategy
 	// Salt goes into a hash alias after the URL, so that users get aliases of their own.
 	Salt string
+	// Drawn is what DrawAlias gave, if a form has shown the short URL ahead. A random alias then starts as that, if it is free.
+	Drawn string
 	// Unreadable is set if the draft could not even be read from its request. The draft is then refused with this
 	// error, and the others of its batch go on.
 	Unreadable error
@@ -82,4 +90,25 @@ func (d Draft) chosenStrategy() link.Strategy {
 	default:
 		return link.Random
 	}
+}
+
+// DrawAlias gives enough random characters for the alias of any domain.
+func DrawAlias() string {
+	var random [sha256.Size]byte
+	rand.Read(random[:])
+	return usecase.AliasFrom(random[:], domain.MaxAliasLength)
+}
+
+// drawnKey gives "" unless the draft has characters that DrawAlias could have given.
+func (d Draft) drawnKey(on *domain.Domain) link.Key {
+	isAlphanumeric := func(r rune) bool { return r <= unicode.MaxASCII && unicode.In(r, unicode.Letter, unicode.Digit) }
+	isOther := func(r rune) bool { return !isAlphanumeric(r) }
+	if len(d.Drawn) != domain.MaxAliasLength || strings.ContainsFunc(d.Drawn, isOther) {
+		return ""
+	}
+	alias := d.Drawn[:on.RandomAliasLength()]
+	if link.CheckCustomAlias(alias) != nil {
+		return ""
+	}
+	return link.KeyOf(on.ID, alias)
 }

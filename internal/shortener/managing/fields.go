@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account/password"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/routing"
@@ -31,6 +32,11 @@ type Fields struct {
 	Status       *int
 	ForwardQuery *bool
 	RoutingFields
+
+	// ForMembers opens a link that Private protects for everyone who is signed in or has a key.
+	ForMembers bool
+	// Team is a team's name.
+	Team *string
 }
 
 // fieldChecker checks what users say of links, and puts it into the form that is stored.
@@ -86,7 +92,14 @@ func (c fieldChecker) changeFor(ctx context.Context, by usecase.Caller, fields F
 		if fields.Private != nil && !*fields.Private {
 			return link.Change{}, usecase.InvalidField("allowed_users", "list: a public link is open to everyone")
 		}
+		if fields.ForMembers {
+			return link.Change{}, usecase.InvalidField("allowed_users", "list: a link for members is open to all of them")
+		}
 		change.Private = new(true)
+	}
+
+	if err := c.setMembers(&change, fields); err != nil {
+		return link.Change{}, err
 	}
 
 	// The password comes last, so that its slow hash is not wasted on a request with another mistake.
@@ -154,4 +167,28 @@ func (c fieldChecker) allowedIDs(names []string) ([]link.UserID, error) {
 		}
 	}
 	return ids, nil
+}
+
+// setMembers puts the team into a change, and that the link is for members, if they are given.
+func (c fieldChecker) setMembers(change *link.Change, fields Fields) error {
+	if fields.ForMembers {
+		// The leader would refuse a whole entry for one such link, with the links of other requests in it.
+		if err := c.state.RequireVersion(fsm.PeopleVersion); err != nil {
+			return err
+		}
+		change.ForMembers = new(true)
+	}
+	if fields.Team == nil {
+		return nil
+	}
+
+	team, err := usecase.TeamIDOf(c.state, *fields.Team)
+	if err != nil {
+		return usecase.BlameIfInvalid("team", err)
+	}
+	// Below that version, no link has a team to leave.
+	if c.state.HasVersion(fsm.PeopleVersion) {
+		change.Team = &team
+	}
+	return nil
 }

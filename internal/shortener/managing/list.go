@@ -4,32 +4,21 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/skiff/skiff/fsm"
-	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
-	"github.com/skiff/skiff/internal/link/search"
 	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/store"
 )
 
-const maxSearchLength = 255
-
-// Query asks for a page of links. The zero Query asks for the newest of all that the caller manages.
+// Query asks for a page of links.
 type Query struct {
-	Text string
-	Tag  string
-	// Domain is a host or domain.DefaultName. If that domain shares its links, the page also has other users'.
-	Domain string
+	usecase.Selection
 	Limit  int
 	Cursor string
 }
 
-// Page is some links, the newest first.
+// Page is some links, in the order that was asked for.
 type Page struct {
 	Links []usecase.Detail
 	// Next is the cursor of the next page, or empty at the end. A search through many links without an owner gives a
@@ -37,7 +26,7 @@ type Page struct {
 	Next string
 }
 
-// List gives a page of the links that the caller manages. It stops working when the context ends.
+// List gives a page of the links that the caller sees. It stops working when the context ends.
 func (r *Reader) List(ctx context.Context, by usecase.Caller, query Query) (Page, error) {
 	cursor, err := parseListCursor(query.Cursor)
 	if err != nil {
@@ -47,50 +36,41 @@ func (r *Reader) List(ctx context.Context, by usecase.Caller, query Query) (Page
 		return Page{}, err
 	}
 	limit := cmp.Or(query.Limit, usecase.DefaultPageSize)
+
 	freshness := reading.AsHeld
 	if query.Cursor == "" {
 		r.state.CatchUpIfPossible()
 		freshness = r.state.FreshnessAfterCatchUp()
 	}
-
-	onDomain, err := r.domainOf(query)
+	selected, err := r.selector.Select(by, query.Selection)
 	if err != nil {
 		return Page{}, err
 	}
-
-	// A short URL may be longer than a search, so it comes before the check.
-	named, found, err := r.linkWithShortURL(by, query, onDomain)
-	if err != nil {
-		return Page{}, err
-	}
-	if found {
-		return r.describePage(by, []link.Record{named}, "")
+	if selected.Named != nil {
+		return r.describePage(by, []link.Record{*selected.Named}, "")
 	}
 
-	filter, err := filterFor(by, query, onDomain)
-	if err != nil {
-		return Page{}, err
-	}
-	page, err := r.state.Links.List(ctx, filter, cursor.bookmark, limit, freshness)
+	request := reading.PageRequest{Filter: selected.Filter, From: cursor.bookmark, Limit: limit}
+	page, err := r.state.Links.List(ctx, request, freshness)
 	if err != nil {
 		return Page{}, err
 	}
 
 	// Whoever searches for a whole alias should not have to page through millions of newer links. So a first page that
 	// is unfinished shows that link ahead of its turn, and the later pages leave it out.
-	exactKey := exactKeyFor(filter)
+	exactKey := exactKeyFor(selected.Filter)
 	isExactMatch := func(record link.Record) bool { return record.Key() == exactKey }
 	if cursor.exactMatchShown {
 		page.Links = slices.DeleteFunc(page.Links, isExactMatch)
 	}
 	mayAddExactMatch := query.Cursor == "" && page.Unfinished && len(page.Links) < limit
 	if mayAddExactMatch && !slices.ContainsFunc(page.Links, isExactMatch) {
-		match, found, err := r.listedLink(by, exactKey, filter.Tag)
+		match, err := r.selector.ListedLink(by, exactKey, selected.Filter)
 		if err != nil {
 			return Page{}, err
 		}
-		if found {
-			page.Links = append(page.Links, match)
+		if match != nil && isExactMatch(*match) {
+			page.Links = append(page.Links, *match)
 			cursor.exactMatchShown = true
 		}
 	}
@@ -100,51 +80,6 @@ func (r *Reader) List(ctx context.Context, by usecase.Caller, query Query) (Page
 	}
 	cursor.bookmark = *page.Next
 	return r.describePage(by, page.Links, cursor.String())
-}
-
-// linkWithShortURL finds the link whose short URL is the text of a search, with or without its scheme.
-func (r *Reader) linkWithShortURL(by usecase.Caller, query Query, onDomain *domain.Domain) (link.Record, bool, error) {
-	shortURL := strings.TrimSpace(query.Text)
-	if !strings.Contains(shortURL, "://") {
-		shortURL = "https://" + shortURL
-	}
-	ref, isShortURL := r.targets.FromShortURL(shortURL, by.Host)
-	if !isShortURL {
-		return link.Record{}, false, nil
-	}
-	named := r.state.Machine.Domains().Serving(ref.Domain)
-	if onDomain != nil && onDomain.ID != named.ID {
-		return link.Record{}, false, nil
-	}
-
-	tag := composed(query.Tag)
-	record, found, err := r.listedLink(by, link.KeyOf(named.ID, link.StoredAlias(ref.Alias)), tag)
-	if err != nil || found {
-		return record, found, err
-	}
-	// A visitor would get there without the punctuation too.
-	trimmed := link.StoredAlias(link.TrimPunctuation(ref.Alias))
-	return r.listedLink(by, link.KeyOf(named.ID, trimmed), tag)
-}
-
-// listedLink finds a link, if the caller may see it and it has the tag. The tag may be empty.
-func (r *Reader) listedLink(by usecase.Caller, key link.Key, tag string) (link.Record, bool, error) {
-	found, err := r.state.Links.Link(key, r.state.FreshnessAfterCatchUp())
-	if err != nil || found.Record == nil {
-		return link.Record{}, false, err
-	}
-	record := *found.Record
-	hasTag := tag == "" || search.HasTag(record, tag)
-	return record, hasTag && r.mayShow(by, record.Link), nil
-}
-
-// domainOf gives the domain that a query picks, or nil if it is for all.
-func (r *Reader) domainOf(query Query) (*domain.Domain, error) {
-	if query.Domain == "" {
-		return nil, nil
-	}
-	named, err := usecase.DomainNamed(r.state, query.Domain)
-	return named, usecase.BlameIf("domain", err, fsm.ErrNoDomain)
 }
 
 // exactKeyFor gives the key of the link whose alias is all of a filter's text.
@@ -158,6 +93,7 @@ func (r *Reader) describePage(by usecase.Caller, records []link.Record, next str
 	// An expired link without an owner is as good as gone, though it may not have been swept yet.
 	now := r.state.Now()
 	records = slices.DeleteFunc(records, func(record link.Record) bool { return !record.HoldsAliasAt(now) })
+
 	details, err := usecase.NewDescriber(r.state, by).DescribeAll(records)
 	if err != nil {
 		return Page{}, err
@@ -165,30 +101,26 @@ func (r *Reader) describePage(by usecase.Caller, records []link.Record, next str
 	return Page{Links: details, Next: next}, nil
 }
 
-// filterFor checks a query's texts. The domain may be nil.
-func filterFor(by usecase.Caller, query Query, onDomain *domain.Domain) (store.Filter, error) {
-	text := composed(query.Text)
-	if err := link.CheckText("search", text, maxSearchLength); err != nil {
-		return store.Filter{}, usecase.BlameIfInvalid("q", err)
-	}
-	tag := composed(query.Tag)
-	if err := link.CheckText("tag", tag, link.MaxTagLength); err != nil {
-		return store.Filter{}, usecase.BlameIfInvalid("tag", err)
-	}
+// Count is how many links a selection has.
+type Count = store.Count
 
-	filter := store.Filter{Owner: by.OwnerFilter(), Text: text, Tag: tag}
-	if onDomain == nil {
-		return filter, nil
+// Count counts the links that a list would have. It is quick however many there are, and may be partial for that reason.
+// It is meant to follow a List, and so does not wait for the leader.
+func (r *Reader) Count(ctx context.Context, by usecase.Caller, selection usecase.Selection) (Count, error) {
+	selected, err := r.selector.Select(by, selection)
+	if err != nil {
+		return Count{}, err
 	}
-	filter.Domain = &onDomain.ID
-	if onDomain.SharedLinks && !by.ManagesAll() {
-		filter.Owner = link.Nobody
-		filter.Viewer = by.ID
+	if selected.Named != nil {
+		return Count{Links: 1}, nil
 	}
-	return filter, nil
+	return r.state.Links.Count(ctx, selected.Filter, reading.AsHeld)
 }
 
-// composed trims a text, and composes its accents as those of stored links are.
-func composed(text string) string {
-	return norm.NFC.String(strings.TrimSpace(text))
+// TagCount is a tag, and how many of the caller's links have it.
+type TagCount = store.TagCount
+
+// Tags gives the tags of the links that the caller sees, in the order of their names.
+func (r *Reader) Tags(ctx context.Context, by usecase.Caller) ([]TagCount, error) {
+	return r.state.Links.Tags(ctx, by.Sight())
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/usecase"
+	"github.com/skiff/skiff/internal/store"
 	"github.com/skiff/skiff/internal/support/pace"
 )
 
@@ -51,12 +52,13 @@ func (r *Reader) Near(ctx context.Context, by usecase.Caller, missing usecase.Re
 
 	var records []link.Record
 	for _, near := range closestTo(key, neighbours) {
-		record, found, err := r.listedLink(by, near.key, "")
+		record, err := r.selector.ListedLink(by, near.key, store.Filter{})
 		if err != nil {
 			return nil, err
 		}
-		if found && record.LiveAt(r.state.Now()) {
-			records = append(records, record)
+		isSame := func(other link.Record) bool { return other.Key() == record.Key() }
+		if record != nil && record.LiveAt(r.state.Now()) && !slices.ContainsFunc(records, isSame) {
+			records = append(records, *record)
 		}
 		if len(records) == maxSuggestions {
 			break

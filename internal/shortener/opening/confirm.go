@@ -25,6 +25,9 @@ func (o *Opener) heldLive(asked *domain.Domain, path string, now link.Time) (lin
 	}
 	// The error is dropped, because a replica that can't be read is just one more reason to ask the leader.
 	held, found, _ := o.links.Link(string(link.KeyOf(asked.ID, alias)))
+	if found && held.IsPointer() {
+		return o.heldLiveBehind(held, now)
+	}
 	return held, found && held.LiveAt(now)
 }
 

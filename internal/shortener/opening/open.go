@@ -58,7 +58,7 @@ func (o *Opener) Open(ctx context.Context, request Request, prove func() Proof) 
 	}
 
 	for range maxTries {
-		match, err := o.confirm(fsm.PathRequest{Host: request.Host, Path: request.Path, Now: now})
+		match, err := o.confirmBehindPointers(fsm.PathRequest{Host: request.Host, Path: request.Path, Now: now})
 		if err != nil {
 			return Opened{Domain: asked}, err
 		}

@@ -108,9 +108,8 @@ func (g guard) checkLocks(ctx context.Context, locked link.Link, proof Proof) er
 	return nil
 }
 
-// checkCredentials lets in a private link's owner, the users that it is shared with, and admins.
+// checkCredentials lets in those who may open a private link.
 func (g guard) checkCredentials(private link.Link, credentials []account.KeyHash) error {
-	allowed := private.RulesOrDefault().Allowed
 	refusal := ErrPrivate
 	for _, credential := range credentials {
 		visitor, err := g.authenticator.Authenticate(credential)
@@ -120,12 +119,23 @@ func (g guard) checkCredentials(private link.Link, credentials []account.KeyHash
 		if err != nil {
 			return err
 		}
-		if visitor.IsAdmin() || visitor.ID == private.Owner || slices.Contains(allowed, visitor.ID) {
+		if mayOpen(visitor, private) {
 			return nil
 		}
 		refusal = NotSharedError{Visitor: visitor.Name}
 	}
 	return refusal
+}
+
+// mayOpen lets every user into a link for members. Any other private link is for its owner, its team, the users that it is
+// shared with, and admins. A key that may not read learns no secret this way either.
+func mayOpen(visitor account.Actor, private link.Link) bool {
+	rules := private.RulesOrDefault()
+	if rules.ForMembers {
+		return true
+	}
+	isMeant := visitor.IsAdmin() || visitor.HasShareIn(private) || slices.Contains(rules.Allowed, visitor.ID)
+	return isMeant && visitor.May(account.ReadScope)
 }
 
 func (g guard) checkPassword(ctx context.Context, locked link.Link, proof Proof) error {

@@ -13,6 +13,24 @@ import (
 // It never gives usecase.ErrNotFound for a link whose creation was acknowledged. If the leader can't confirm a miss,
 // the error says that instead.
 func (o *Opener) Resolve(alias string) (link.Link, error) {
+	found, err := o.findSpelt(alias)
+	if err != nil || !found.IsPointer() {
+		return found, err
+	}
+
+	now := o.state.Now()
+	renamed, err := o.confirmBehind(found, now)
+	if err != nil {
+		return link.Link{}, err
+	}
+	if renamed == nil || !renamed.LiveAt(now) {
+		return link.Link{}, usecase.ErrNotFound
+	}
+	return *renamed, nil
+}
+
+// findSpelt is Resolve, but may give a pointer.
+func (o *Opener) findSpelt(alias string) (link.Link, error) {
 	alias = link.StoredAlias(alias)
 	if link.CheckAlias(alias) != nil {
 		return link.Link{}, usecase.ErrNotFound

@@ -2,14 +2,15 @@ package transfer
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/routing"
 	"github.com/skiff/skiff/internal/shortener/usecase"
-	"github.com/skiff/skiff/internal/store"
 )
 
 // exportPageSize is how many links of each shard an export holds in memory at a time.
@@ -17,97 +18,109 @@ const exportPageSize = 250
 
 // Exporter gives links in the form that an Importer takes.
 type Exporter struct {
-	state *usecase.State
+	state    *usecase.State
+	selector *usecase.Selector
 }
 
 // NewExporter returns an Exporter.
-func NewExporter(state *usecase.State) *Exporter {
-	return &Exporter{state: state}
+func NewExporter(state *usecase.State, selector *usecase.Selector) *Exporter {
+	return &Exporter{state: state, selector: selector}
 }
 
-// Export gives the links that the caller manages, the newest first. If an owner is named, it gives only theirs.
+// Export gives the links that a list would, but for those whose targets the caller may not read.
 //
 // An export has every link that exists from its start to its end, and so it needs a quorum.
 func (e *Exporter) Export(
-	ctx context.Context, by usecase.Caller, ownerName string,
+	ctx context.Context, by usecase.Caller, selection usecase.Selection,
 ) (iter.Seq2[client.ImportLink, error], error) {
-	filter, err := e.filterFor(by, ownerName)
-	if err != nil {
-		return nil, err
+	// Someone who sees nobody else's links does not learn whether that user exists.
+	seesOthers := by.SeesAll() || by.Teams != "" || selection.Domain != ""
+	if !seesOthers && selection.Owner != "" && account.StoredName(selection.Owner) != by.Name {
+		return nil, usecase.FieldError{Field: "owner", Err: usecase.ErrForbidden}
 	}
 	if err := e.state.CatchUp(); err != nil {
 		return nil, err
 	}
+	selected, err := e.selector.Select(by, selection)
+	if err != nil {
+		return nil, err
+	}
+	// Visits go on meanwhile, so in their order a link could be missed.
+	selected.Filter.ByVisits = false
+
 	// A shard that is down is then known before the answer has begun.
 	if _, err := e.state.Links.TotalsOfUsers(nil, reading.Confirmed); err != nil {
 		return nil, err
 	}
 
-	describer := usecase.NewDescriber(e.state, by)
 	return func(yield func(client.ImportLink, error) bool) {
-		describedDomains := map[link.DomainID]bool{link.DefaultDomain: true}
-		bookmark := &store.Bookmark{}
-		for bookmark != nil {
-			details, next, err := e.readPage(ctx, describer, filter, *bookmark)
+		run := exportRun{
+			state:            e.state,
+			describer:        usecase.NewDescriber(e.state, by),
+			describedDomains: map[link.DomainID]bool{link.DefaultDomain: true},
+		}
+		for records, err := range e.selector.AllPages(ctx, selected, exportPageSize) {
+			var rows []client.ImportLink
+			if err == nil {
+				rows, err = run.rowsFor(records)
+			}
 			if err != nil {
 				yield(client.ImportLink{}, err)
 				return
 			}
-			for _, detail := range details {
-				if !detail.HoldsAliasAt(e.state.Now()) {
-					continue
-				}
-				row := exported(detail)
-				if !describedDomains[detail.Domain] {
-					describedDomains[detail.Domain] = true
-					row.DomainSettings = e.settingsOf(detail.Domain)
-				}
+			for _, row := range rows {
 				if !yield(row, nil) {
 					return
 				}
 			}
-			bookmark = next
 		}
 	}, nil
 }
 
-func (e *Exporter) filterFor(by usecase.Caller, ownerName string) (store.Filter, error) {
-	if ownerName == "" {
-		return store.Filter{Owner: by.OwnerFilter()}, nil
-	}
-	owner, err := usecase.UserIDOf(e.state, ownerName)
-	// The right is checked before the error, so that a caller without it does not learn whether the user exists.
-	if !by.Manages(owner) {
-		return store.Filter{}, usecase.FieldError{Field: "owner", Err: usecase.ErrForbidden}
-	}
-	if err != nil {
-		return store.Filter{}, usecase.BlameIfInvalid("owner", err)
-	}
-	return store.Filter{Owner: owner}, nil
+// exportRun is one export on its way out.
+type exportRun struct {
+	state     *usecase.State
+	describer usecase.Describer
+	// describedDomains has those whose settings an earlier row has carried.
+	describedDomains map[link.DomainID]bool
 }
 
-// readPage gives the links after a bookmark, and the bookmark of the next page, which is nil at the end.
-func (e *Exporter) readPage(
-	ctx context.Context, describer usecase.Describer, filter store.Filter, from store.Bookmark,
-) ([]usecase.Detail, *store.Bookmark, error) {
-	page, err := e.state.Links.NextOfAll(ctx, filter.Owner, from, exportPageSize)
+func (r exportRun) rowsFor(records []link.Record) ([]client.ImportLink, error) {
+	details, err := r.describer.DescribeAll(records)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	details, err := describer.DescribeAll(page.Links)
-	if err != nil {
-		return nil, nil, err
+
+	rows := make([]client.ImportLink, 0, len(details))
+	for _, detail := range details {
+		if detail.HidesTargets || !detail.HoldsAliasAt(r.state.Now()) {
+			continue
+		}
+		row := exported(detail)
+		if !r.describedDomains[detail.Domain] {
+			r.describedDomains[detail.Domain] = true
+			row.DomainSettings, err = r.settingsOf(detail.Domain)
+			if err != nil {
+				return nil, err
+			}
+		}
+		rows = append(rows, row)
 	}
-	return details, page.Next, nil
+	return rows, nil
 }
 
 // settingsOf gives what it takes to register a domain anew, or nil if it has just been removed.
-func (e *Exporter) settingsOf(id link.DomainID) *client.DomainChange {
-	d, found := e.state.Machine.Domains().WithID(id)
+func (r exportRun) settingsOf(id link.DomainID) (*client.DomainChange, error) {
+	d, found := r.state.Machine.Domains().WithID(id)
 	if !found {
-		return nil
+		return nil, nil
 	}
-	return &client.DomainChange{
+	teams, err := r.state.Replica.TeamNames(d.Teams)
+	if err != nil {
+		return nil, fmt.Errorf("read teams: %w", err)
+	}
+
+	settings := &client.DomainChange{
 		RootRedirect:     absentIfZero(d.RootRedirect),
 		NotFoundRedirect: absentIfZero(d.NotFoundRedirect),
 		ExpiredRedirect:  absentIfZero(d.ExpiredRedirect),
@@ -117,6 +130,13 @@ func (e *Exporter) settingsOf(id link.DomainID) *client.DomainChange {
 		SharedLinks:      absentIfZero(d.SharedLinks),
 		Dashboard:        client.Set(d.Dashboard), // Its default depends on the host.
 	}
+	if !d.HoldDeleted {
+		settings.HoldDeleted = client.Set(false)
+	}
+	if len(teams) > 0 {
+		settings.Teams = client.Set(teams)
+	}
+	return settings, nil
 }
 
 func absentIfZero[T comparable](value T) client.Optional[T] {
@@ -130,14 +150,14 @@ func absentIfZero[T comparable](value T) client.Optional[T] {
 func exported(detail usecase.Detail) client.ImportLink {
 	rules := detail.RulesOrDefault()
 	row := client.ImportLink{
-		Alias:          detail.Alias,
+		Alias:          detail.Record.Alias,
 		OriginalURL:    detail.URL,
 		Title:          detail.Title,
 		Tags:           detail.Tags,
 		CreationDate:   detail.CreatedAt.UTC(),
 		Visits:         detail.Visits,
 		Owner:          detail.OwnerName,
-		Visibility:     client.Public,
+		Visibility:     usecase.VisibilityOf(detail.Link),
 		AllowedUsers:   detail.AllowedNames,
 		PasswordHash:   string(rules.Password),
 		MaxVisits:      rules.MaxVisits,
@@ -152,15 +172,14 @@ func exported(detail usecase.Detail) client.ImportLink {
 		OverrideQuery:  rules.OverrideQuery,
 		Rules:          routing.ShowRules(rules.Routes),
 		Split:          routing.ShowSplit(rules.Split),
+		Team:           detail.TeamName,
+		RenamedTo:      rules.LaterAliases,
 	}
 	if rules.StartsAt != 0 {
 		row.StartDate = rules.StartsAt.UTC()
 	}
 	if detail.ExpiresAt != link.Never {
 		row.ExpireDate = detail.ExpiresAt.UTC()
-	}
-	if rules.Private {
-		row.Visibility = client.Private
 	}
 	return row
 }

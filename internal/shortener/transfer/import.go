@@ -22,7 +22,13 @@ type ImportConfig struct {
 	Targets   *usecase.Targets
 	Passwords *password.Hasher
 	// Keep is how long a link that has an owner is kept after it expires.
-	Keep link.Lifetime
+	Keep    link.Lifetime
+	Renamer Renamer
+}
+
+// Renamer gives a link the later aliases that an export lists for it.
+type Renamer interface {
+	RenameInTurn(ctx context.Context, by usecase.Caller, key link.Key, aliases []string) error
 }
 
 // Importer stores links that come from elsewhere.
@@ -32,6 +38,7 @@ type Importer struct {
 	targets   *usecase.Targets
 	passwords *password.Hasher
 	keep      link.Lifetime
+	renamer   Renamer
 }
 
 // NewImporter returns an Importer.
@@ -42,6 +49,7 @@ func NewImporter(config ImportConfig) *Importer {
 		targets:   config.Targets,
 		passwords: config.Passwords,
 		keep:      config.Keep,
+		renamer:   config.Renamer,
 	}
 }
 
@@ -91,11 +99,17 @@ func (im *Importer) Import(
 		return client.ImportResult{}, err
 	}
 	noteOtherOwners(outcomes, otherOwners)
+	if !request.DryRun {
+		if err := im.rename(ctx, by, request, checked, outcomes); err != nil {
+			return client.ImportResult{}, err
+		}
+	}
 
 	result := client.ImportResult{
 		Invalid:      checked.invalid,
 		Aliases:      checked.aliases,
 		UnknownUsers: reader.users.unknown,
+		UnknownTeams: reader.teams.unknown,
 	}
 	// A dry run has made the replica catch up, so that it knows the current version.
 	if request.DryRun {
@@ -135,7 +149,7 @@ func (im *Importer) keepRenewals(by usecase.Caller, command fsm.Import) (bool, e
 		if err != nil {
 			return false, err
 		}
-		if found && command.WouldUndoRenewal(row, stored, now) && by.Manages(stored.Owner) {
+		if found && command.WouldUndoRenewal(row, stored, now) && by.Manages(stored) {
 			return false, fmt.Errorf("the link %q was renewed after the file was written, and must be left alone: %w",
 				row.Alias, heldUp)
 		}

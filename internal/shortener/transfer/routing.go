@@ -11,7 +11,7 @@ import (
 // domainOf finds the domain that a link names.
 func (r *rowReader) domainOf(given client.ImportLink) (link.DomainID, error) {
 	if domain.NamesDefault(given.Domain) {
-		return link.DefaultDomain, nil
+		return r.ifOpen(r.domains.Default())
 	}
 	host, err := domain.StoredHost(given.Domain)
 	if err != nil {
@@ -21,7 +21,15 @@ func (r *rowReader) domainOf(given client.ImportLink) (link.DomainID, error) {
 	if !found {
 		return 0, usecase.Invalidf("domain: %s is not registered", host)
 	}
-	return registered.ID, nil
+	return r.ifOpen(registered)
+}
+
+// ifOpen refuses one link on a domain that is kept for other teams. The state machine would refuse all of its request.
+func (r *rowReader) ifOpen(d *domain.Domain) (link.DomainID, error) {
+	if !d.IsOpenTo(r.teams.importer) {
+		return 0, usecase.Invalidf("domain: %s is kept for teams that you are not in", d.Name())
+	}
+	return d.ID, nil
 }
 
 // routingOf checks when a link starts, and where else it leads.

@@ -29,6 +29,7 @@ type rowReader struct {
 	now      link.Time
 	owners   ownership
 	users    userCache
+	teams    teamCache
 	domains  *domain.Set
 	aliases  aliasDeriver
 }
@@ -75,6 +76,7 @@ func newRowReader(
 		owners:   owners,
 		domains:  state.Machine.Domains(),
 		users:    userCache{replica: state.Replica, ids: map[string]link.UserID{}},
+		teams:    teamCache{replica: state.Replica, importer: by.User, ids: map[string]link.TeamID{}},
 		aliases:  aliasDeriver{state: state, key: aliasKey},
 	}, nil
 }
@@ -85,7 +87,7 @@ func lacksAlias(given client.ImportLink) bool {
 
 // needsLookup reports whether the replica is needed to make a row of a link.
 func needsLookup(given client.ImportLink) bool {
-	return lacksAlias(given) || given.Owner != "" || len(given.AllowedUsers) > 0 || given.Domain != ""
+	return lacksAlias(given) || given.Owner != "" || len(given.AllowedUsers) > 0 || given.Domain != "" || given.Team != ""
 }
 
 // readAll makes a row of each valid link, and notes why the others are not.
@@ -219,8 +221,15 @@ func (r *rowReader) ownerOf(given client.ImportLink) (rowOwner, error) {
 }
 
 func (r *rowReader) rulesOf(given client.ImportLink) (link.Rules, error) {
-	if given.Visibility != "" && given.Visibility != client.Public && given.Visibility != client.Private {
-		return link.Rules{}, usecase.Invalidf("visibility: write public or private")
+	if !slices.Contains([]client.Visibility{"", client.Public, client.Members, client.Private}, given.Visibility) {
+		return link.Rules{}, usecase.Invalidf("visibility: write public, members or private")
+	}
+	if len(given.RenamedTo) > link.MaxLaterAliases+1 {
+		return link.Rules{}, usecase.Invalidf("renamed_to: it has more than the limit of %d aliases", link.MaxLaterAliases)
+	}
+	team, err := r.teams.idOf(given.Team)
+	if err != nil {
+		return link.Rules{}, err
 	}
 	if min(given.Visits, given.MaxVisits, given.VisitsUsed) < 0 || given.Visits > maxImportedVisits {
 		return link.Rules{}, usecase.Invalidf("number of visits: it is negative, or above the limit of 10 billion")
@@ -241,7 +250,9 @@ func (r *rowReader) rulesOf(given client.ImportLink) (link.Rules, error) {
 	}
 
 	rules := link.Rules{
-		Private:      given.Visibility == client.Private,
+		Private:      given.Visibility == client.Private || given.Visibility == client.Members,
+		ForMembers:   given.Visibility == client.Members,
+		Team:         team,
 		Allowed:      allowed,
 		Password:     passwordHash,
 		MaxVisits:    given.MaxVisits,

@@ -1,8 +1,9 @@
 package usecase
 
 import (
+	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account"
-	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/store"
 )
 
 // Caller is who calls a use case.
@@ -12,11 +13,15 @@ type Caller struct {
 	Host string
 }
 
-// OwnerFilter gives the owner that a list of the caller's links is limited to. For a caller who manages all links it is
-// link.Nobody, which the store takes for no limit.
-func (c Caller) OwnerFilter() link.UserID {
-	if c.ManagesAll() {
-		return link.Nobody
+// Sight says which links the caller sees in lists. It is nil if they see all.
+func (c Caller) Sight() *store.Sight {
+	if c.SeesAll() {
+		return nil
 	}
-	return c.ID
+	return &store.Sight{User: c.ID, Teams: c.Teams}
+}
+
+// Check says why the caller may not do that kind of work on any link, or gives nil.
+func (c Caller) Check(work account.Scopes) error {
+	return fsm.CheckWork(c.Actor, work)
 }

@@ -13,6 +13,7 @@ const (
 	ErrNotFound     = fsm.ErrNoLink
 	ErrUnauthorized = fsm.ErrKeyRefused
 	ErrForbidden    = fsm.ErrForbidden
+	ErrOutOfScope   = fsm.ErrOutOfScope
 )
 
 // FieldError blames one field of a request, by the name that the API gives it.

@@ -29,7 +29,7 @@ func CheckPageSize(size int) error {
 // ParseCursor must go on reading this one.
 type Cursor struct {
 	_ struct{} `cbor:",toarray"`
-	// CreatedAt is that of the page's last link. A page of users has none.
+	// CreatedAt is that of the page's last link, or its rank in another order. A page of users has none.
 	CreatedAt link.Time
 	// Name is the key of the page's last link, or the name of its last user.
 	Name string

@@ -41,7 +41,7 @@ func SubmitInSlot[R any](
 	})
 }
 
-// ChangeCatalogue is Submit for a change of users, keys or domains that may take something away. It succeeds only once
+// ChangeCatalogue is Submit for a change of users, keys, teams or domains that may take something away. It succeeds only once
 // every ready node of every shard has the change.
 func ChangeCatalogue[R any](ctx context.Context, state *State, command fsm.Command[R]) (R, error) {
 	ctx, cancel := context.WithTimeout(ctx, WriteTimeout)
@@ -49,7 +49,8 @@ func ChangeCatalogue[R any](ctx context.Context, state *State, command fsm.Comma
 	result, err := Submit(ctx, state, directory.Main, cluster.Edit, command)
 
 	// This may repeat a removal that had not reached every shard. "It is gone" must be just as true as the first answer.
-	isGone := errors.Is(err, fsm.ErrNoKey) || errors.Is(err, fsm.ErrNoUser) || errors.Is(err, fsm.ErrNoDomain)
+	isGone := errors.Is(err, fsm.ErrNoKey) || errors.Is(err, fsm.ErrNoUser) || errors.Is(err, fsm.ErrNoDomain) ||
+		errors.Is(err, fsm.ErrNoTeam)
 	if err != nil && !isGone {
 		return result, err
 	}

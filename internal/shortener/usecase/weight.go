@@ -14,7 +14,7 @@ const (
 	// baseWeight is for the fields that every record has.
 	baseWeight = 36
 	// optionalWeight is for all the other fields, which the links of the plain port lack.
-	optionalWeight = 96
+	optionalWeight = 108
 	// routingWeight is for the fields of a link.Routing that its Size leaves out.
 	routingWeight = 40
 	userIDWeight  = 9

@@ -21,7 +21,7 @@ import (
 // A row has the lowest version that can express its link. An importer stores nothing of a file that has a version which
 // it does not know. So an older Skiff takes an export for as long as it would lose nothing of it.
 const (
-	// FirstVersion has neither domains nor routing.
+	// FirstVersion has no domains, routing, teams or renamed links.
 	FirstVersion = 1
 	// RoutingVersion adds the columns from domain on.
 	RoutingVersion = 2
@@ -65,6 +65,8 @@ var csvHeader = []string{
 	"rules",
 	"split",
 	"domain_settings",
+	"team",
+	"renamed_to",
 }
 
 // row is one link of an export.
@@ -104,6 +106,8 @@ func (r row) cells() []string {
 		jsonOrEmpty(r.Rules),
 		jsonOrEmpty(r.Split),
 		settingsOrEmpty(r.DomainSettings),
+		r.Team,
+		strings.Join(r.RenamedTo, listSeparator),
 	}
 }
 
@@ -111,7 +115,8 @@ func (r row) cells() []string {
 func VersionFor(l client.ImportLink) int {
 	hasSchedule := !l.StartDate.IsZero() || l.FallbackURL != ""
 	choosesTarget := len(l.Rules) > 0 || len(l.Split) > 0
-	if l.Domain != "" || hasSchedule || choosesTarget || l.ForwardPath || l.OverrideQuery {
+	isShared := l.Team != "" || l.Visibility == client.Members
+	if isShared || len(l.RenamedTo) > 0 || l.Domain != "" || hasSchedule || choosesTarget || l.ForwardPath || l.OverrideQuery {
 		return RoutingVersion
 	}
 	return FirstVersion
@@ -179,12 +184,19 @@ func Write(to io.Writer, format client.ExportFormat, origin front.Origin, links 
 		if err != nil {
 			return err
 		}
-		next := row{ImportLink: l, ShortURL: origin.On(l.Domain).ShortURL(l.Alias), Version: VersionFor(l)}
+		next := row{ImportLink: l, ShortURL: origin.On(l.Domain).ShortURL(shownAlias(l)), Version: VersionFor(l)}
 		if err := writeRow(next); err != nil {
 			return err
 		}
 	}
 	return w.Flush()
+}
+
+func shownAlias(l client.ImportLink) string {
+	if len(l.RenamedTo) == 0 {
+		return l.Alias
+	}
+	return l.RenamedTo[len(l.RenamedTo)-1]
 }
 
 // startJSONLines returns a function that writes a row as one JSON object.

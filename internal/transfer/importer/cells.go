@@ -229,6 +229,10 @@ func (c *cellReader) setCell(d *draft, l *layout, meaning column, field string, 
 		d.ForwardQuery, err = parseBool(cell)
 	case ownerColumn:
 		d.Owner = cell
+	case teamColumn:
+		d.Team = cell
+	case renamedToColumn:
+		d.RenamedTo = parseList(cell)
 	case strategyColumn:
 		d.Strategy = client.Strategy(strings.ToLower(cell))
 	case userNameColumn:

@@ -60,10 +60,12 @@ const (
 	visitsUsedColumn   column = "visits_used"
 
 	// These belong to Skiff's own exports.
-	ownerColumn    column = "owner"
-	strategyColumn column = "strategy"
-	userNameColumn column = "user_name"    // the salt of a hash alias
-	exportColumn   column = "skiff_export" // the version of the export's format
+	ownerColumn     column = "owner"
+	teamColumn      column = "team"
+	renamedToColumn column = "renamed_to"
+	strategyColumn  column = "strategy"
+	userNameColumn  column = "user_name"    // the salt of a hash alias
+	exportColumn    column = "skiff_export" // the version of the export's format
 )
 
 // These headers of other services need more than a look in the table.
@@ -155,10 +157,12 @@ var otherHeaders = map[column][]string{
 	maxVisitsColumn:    {"max clicks"},
 	visitsUsedColumn:   nil,
 
-	ownerColumn:    nil,
-	strategyColumn: nil,
-	userNameColumn: nil,
-	exportColumn:   nil,
+	ownerColumn:     nil,
+	teamColumn:      nil,
+	renamedToColumn: nil,
+	strategyColumn:  nil,
+	userNameColumn:  nil,
+	exportColumn:    nil,
 
 	// Nobody needs to hear that these are left out.
 	ignoredColumn: {"ip", "id", "link id", "last edit", "updated at", "archived"},
@@ -179,7 +183,7 @@ func indexHeaders() map[string]column {
 }
 
 // exportOnlyColumns mean something else, or nothing, in any file but Skiff's own export.
-var exportOnlyColumns = []column{ownerColumn, strategyColumn, userNameColumn, domainSettingsColumn}
+var exportOnlyColumns = []column{ownerColumn, teamColumn, renamedToColumn, strategyColumn, userNameColumn, domainSettingsColumn}
 
 // apiOnlyColumns are known by their headers, and nobody has a reason to give another column their meaning.
 var apiOnlyColumns = []column{hasRulesColumn, testEndColumn, disabledAtColumn}

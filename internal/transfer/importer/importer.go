@@ -116,6 +116,8 @@ type Summary struct {
 	Notices []string `json:"-"`
 	// UnknownUsers has some of the names in the file for which the cluster has no user.
 	UnknownUsers []string `json:"-"`
+	// UnknownTeams is the same for teams, and also has those that the importer is not in.
+	UnknownTeams []string `json:"-"`
 }
 
 // Rejected counts the rows in the report of rejects.

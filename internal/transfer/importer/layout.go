@@ -24,7 +24,7 @@ var (
 // laterExportColumns are those that the first version of Skiff's export lacks.
 var laterExportColumns = []column{
 	domainColumn, startsColumn, fallbackColumn, forwardPathColumn, overrideQueryColumn, rulesColumn, splitColumn,
-	domainSettingsColumn,
+	domainSettingsColumn, teamColumn, renamedToColumn,
 }
 
 // layout says where a row's values are.

@@ -97,6 +97,7 @@ func (o *outcomes) note(b *batch, result client.ImportResult) error {
 	o.summary.Updated += int64(result.Updated)
 	o.summary.Unchanged += int64(result.Unchanged)
 	o.summary.UnknownUsers = appendDistinct(o.summary.UnknownUsers, result.UnknownUsers...)
+	o.summary.UnknownTeams = appendDistinct(o.summary.UnknownTeams, result.UnknownTeams...)
 
 	if err := o.noteRejects(b, result); err != nil {
 		return err

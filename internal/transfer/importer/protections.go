@@ -76,8 +76,13 @@ func (d *draft) setVisibility(cell string) error {
 		d.Visibility = client.Private
 	case "public":
 		d.markPublic()
+	case "members":
+		// Another column may have made the link private, which is stricter.
+		if d.Visibility != client.Private {
+			d.Visibility = client.Members
+		}
 	default:
-		return fmt.Errorf("%.40q is neither public nor private", cell)
+		return fmt.Errorf("%.40q is neither public nor private, nor members", cell)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 // maxSearchNameLength is the limit that OpenSearch sets for the name of a search engine.
 const maxSearchNameLength = 16
 
-var toolsPage = newPage[toolsView]("tools", "")
+var toolsPage = newPage[toolsView]("tools", "tools")
 
 // toolsView is the ways to use Skiff from a browser's own bars.
 type toolsView struct {

@@ -20,6 +20,7 @@ func TestClusterPageShowsAShardArriveAndLeave(t *testing.T) {
 	}
 	b := openBrowser(t, n)
 	b.signIn(admin)
+	b.press("Settings")
 	b.press("Cluster")
 
 	two := c.AddShard("two", 2)

@@ -1,6 +1,6 @@
 // Package dashboard is the web interface under /-/: pages rendered on the server over the same use cases as the API.
 //
-// Every page works without JavaScript, which only adds the visitor's time zone, copying and the cluster's updates.
+// Every page works without JavaScript, which only adds comforts such as the visitor's time zone, copying and progress.
 // Nothing is loaded from another host.
 //
 // The table in routes.go leads to the function of each page. That reads the request's input, calls a use case, and

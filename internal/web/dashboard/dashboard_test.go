@@ -235,6 +235,8 @@ func TestListShowsTheExpiryAndTheLinksPageTheWholeTarget(t *testing.T) {
 	target := "https://example.com/" + strings.Repeat("long", 500)
 	v.edit("", "original_url", target, "custom_alias", "a", "expire_date", "2090-01-01T00:00")
 	v.edit("", "original_url", target, "never", "on")
-	assert.Regexp(t, `(?s)Never expires.*Expires <time datetime="2090-01-01T`, v.get("links").Body)
+	list := v.get("links").Body
+	assert.Contains(t, list, `until <time datetime="2090-01-01T`)
+	assert.Equal(t, 1, strings.Count(list, "until <time"))
 	assert.Contains(t, v.get("link?alias=a").Body, ">"+target+"<")
 }

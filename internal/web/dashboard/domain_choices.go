@@ -21,39 +21,20 @@ func domainLabel(d domain.Domain) string {
 	return d.Host
 }
 
-// domainsForNewLink gives the domains that a link can be made on, or nil if there is only the default one.
-func domainsForNewLink(req *request) ([]choice, error) {
-	all, err := req.UseCases.Domains.All()
-	if err != nil {
-		return nil, err
-	}
-	if len(all) == 1 {
-		return nil, nil
-	}
-	var choices []choice
-	for _, d := range all {
-		choices = append(choices, choice{Value: d.Name(), Label: domainLabel(d)})
-	}
-	return choices, nil
-}
-
 // domainsForFilter gives the choices of a list's filter, or nil if they would all show the same links.
 func domainsForFilter(req *request) ([]choice, error) {
-	all, err := req.UseCases.Domains.All()
+	all, err := req.UseCases.Domains.Known()
 	if err != nil {
 		return nil, err
 	}
 	// Other users' links are listed only when their domain is chosen.
-	showsMore := func(d domain.Domain) bool { return d.SharedLinks && !req.by.ManagesAll() }
+	showsMore := func(d domain.Domain) bool { return d.SharedLinks && !req.by.SeesAll() }
 	anyShowsMore := slices.ContainsFunc(all, showsMore)
 	if len(all) == 1 && !anyShowsMore {
 		return nil, nil
 	}
 
-	choices := []choice{{Value: "", Label: "All domains"}}
-	if anyShowsMore {
-		choices[0].Label = "All your links"
-	}
+	var choices []choice
 	for _, d := range all {
 		label := domainLabel(d)
 		if showsMore(d) {

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/shortener/domains"
@@ -12,7 +13,7 @@ var (
 	domainPage = newPage[domainEditView]("domain", "domains")
 
 	// domainFields are the fields of a domain's form that a mistake can be shown beside.
-	domainFields = []string{"root_redirect", "not_found_redirect", "expired_redirect", "alias_length", "dashboard"}
+	domainFields = []string{"root_redirect", "not_found_redirect", "expired_redirect", "alias_length", "dashboard", "teams"}
 )
 
 // domainEditView is one domain, with the form that changes its settings.
@@ -26,24 +27,26 @@ func showDomain(req *request) error {
 	if err != nil {
 		return err
 	}
-	return renderDomain(req, found, newEditForm(valuesOfDomain(found.Domain)))
+	return renderDomain(req, found, newEditForm(valuesOfDomain(found)))
 }
 
 func renderDomain(req *request, d domains.Domain, f form) error {
 	return domainPage.show(req, f.status, domainEditView{Form: f, Domain: viewDomain(d)})
 }
 
-func valuesOfDomain(d domain.Domain) url.Values {
+func valuesOfDomain(d domains.Domain) url.Values {
 	values := url.Values{
 		"root_redirect":      {d.RootRedirect},
 		"not_found_redirect": {d.NotFoundRedirect},
 		"expired_redirect":   {d.ExpiredRedirect},
+		"teams":              {strings.Join(d.TeamNames, ", ")},
 	}
 	if d.AliasLength != 0 {
 		values.Set("alias_length", strconv.Itoa(d.AliasLength))
 	}
 	tickIf(values, "loose_aliases", d.LooseAliases)
 	tickIf(values, "shared_links", d.SharedLinks)
+	tickIf(values, "hold_deleted", d.HoldDeleted)
 	// The form of the default domain lacks these boxes. A hidden copy without its box would look like a change.
 	if !d.IsDefault() {
 		tickIf(values, "fall_back", d.FallBack)
@@ -53,13 +56,13 @@ func valuesOfDomain(d domain.Domain) url.Values {
 }
 
 // typedDomainChange gives what the visitor has changed in a domain's form.
-func typedDomainChange(in input) (domain.Change, error) {
+func typedDomainChange(in input) (domains.Change, error) {
 	const defaultLength = 0
 	length, err := in.number("alias_length", domain.MinAliasLength, defaultLength)
 	if err != nil {
-		return domain.Change{}, err
+		return domains.Change{}, err
 	}
-	return domain.Change{
+	settings := domain.Change{
 		RootRedirect:     ifChanged(in, "root_redirect", withScheme(in.text("root_redirect"))),
 		NotFoundRedirect: ifChanged(in, "not_found_redirect", withScheme(in.text("not_found_redirect"))),
 		ExpiredRedirect:  ifChanged(in, "expired_redirect", withScheme(in.text("expired_redirect"))),
@@ -68,7 +71,9 @@ func typedDomainChange(in input) (domain.Change, error) {
 		AliasLength:      ifChanged(in, "alias_length", int(length)),
 		SharedLinks:      ifChanged(in, "shared_links", in.checked("shared_links")),
 		Dashboard:        ifChanged(in, "dashboard", in.checked("dashboard")),
-	}, nil
+		HoldDeleted:      ifChanged(in, "hold_deleted", in.checked("hold_deleted")),
+	}
+	return domains.Change{Change: settings, TeamNames: ifChanged(in, "teams", in.list("teams"))}, nil
 }
 
 func editDomain(req *request) error {

@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"github.com/skiff/skiff/fsm"
-	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/shortener/domains"
 	"github.com/skiff/skiff/internal/support/lists"
 )
@@ -41,7 +40,7 @@ func renderDomains(req *request, f form) error {
 
 // addDomain registers a host with the default settings, and leads to the form that changes those.
 func addDomain(req *request) error {
-	added, err := req.UseCases.Domains.Add(req.ctx, req.by, req.input.text("host"), domain.Change{})
+	added, err := req.UseCases.Domains.Add(req.ctx, req.by, req.input.text("host"), domains.Change{})
 	if err != nil {
 		return refuseNewDomain(req, err)
 	}

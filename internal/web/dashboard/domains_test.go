@@ -50,10 +50,10 @@ func TestPagesTellLikeAliasesOfTwoDomainsApart(t *testing.T) {
 	plain := linkOf(t, n, "sale")
 	next := v.edit("", "original_url", "example.com/brand", "custom_alias", "sale", "domain", "brand.example",
 		"expire_date", time.Now().UTC().Add(time.Hour).Format("2006-01-02T15:04"))
-	assert.Equal(t, "/-/?domain=brand.example&made=sale", next)
+	assert.Equal(t, "/-/links?made=sale&on=brand.example", next)
 
 	const named = "?alias=sale&domain=brand.example"
-	assert.Contains(t, v.get("?domain=brand.example&made=sale").Body, `href="https://brand.example/sale"`)
+	assert.Contains(t, v.get("links?made=sale&on=brand.example").Body, `href="https://brand.example/sale"`)
 	assert.Contains(t, v.get("links").Body, `href="/-/link/edit?alias=sale&amp;domain=brand.example"`)
 	assert.NotContains(t, v.get("links?domain=Brand.Example").Body, "example.com/plain")
 	assert.NotContains(t, v.get("links?domain=default").Body, "example.com/brand")
@@ -89,15 +89,11 @@ func TestLinksOfSeveralDomainsAreDeletedTogether(t *testing.T) {
 	}
 }
 
-func TestDomainIsChosenOnlyWhereThereAreSeveral(t *testing.T) {
-	plain := signIn(t, testcluster.Start(t, 1).Nodes[0], "key="+admin)
-	assert.NotContains(t, plain.get("").Body, `name="domain"`)
-	assert.NotContains(t, plain.get("links").Body, "<select")
-
+func TestANewLinkStartsOnTheDomainInUse(t *testing.T) {
 	_, v := startWithDomains(t)
-	assert.Contains(t, v.get("").Body, `value="default" selected`)
-	assert.Contains(t, v.getOn("go", "").Body, `value="go" selected`)
-	assert.Contains(t, v.getOn("go", "?domain=default").Body, `value="default" selected`)
+	assert.Contains(t, v.get("").Body, `value="default" data-length="8" selected`)
+	assert.Contains(t, v.getOn("go", "").Body, `value="go" data-length="8" selected`)
+	assert.Contains(t, v.getOn("go", "?domain=default").Body, `value="default" data-length="8" selected`)
 }
 
 func TestSharedLinksAreOnlyShown(t *testing.T) {
@@ -111,7 +107,7 @@ func TestSharedLinksAreOnlyShown(t *testing.T) {
 	for _, path := range []string{"links?domain=go", "link" + named} {
 		page := ada.get(path).Body
 		assert.Contains(t, page, "go/wiki", path)
-		assert.NotRegexp(t, `payroll|Edit|Delete|Renew|type="checkbox"`, page, path)
+		assert.NotRegexp(t, `payroll|>Edit<|>Delete<|Renew|name="link"`, page, path)
 	}
 	assert.Equal(t, http.StatusForbidden, ada.get("link/edit"+named).Status)
 	for _, path := range []string{"link/edit", "link/renew", "links/delete"} {
@@ -157,6 +153,8 @@ func TestAdminAddsEditsAndRemovesADomain(t *testing.T) {
 		FallBack:         true,
 		SharedLinks:      true,
 		Dashboard:        true,
+		HoldDeleted:      true,
+		Teams:            []string{},
 		CreationDate:     edited.CreationDate,
 	}, edited)
 	lockout, _ := v.post(path, filledIn(t, v.get(path), "dashboard", ""), "X-Forwarded-Host", "a.example")
@@ -186,7 +184,7 @@ func TestALinkThatCannotWorkAsMeantSaysSo(t *testing.T) {
 			Visibility:  client.Private,
 			ForwardPath: !isWarned,
 		})
-		for _, page := range []string{"?made=a&domain=", "link?alias=a&domain="} {
+		for _, page := range []string{"?made=a&on=", "link?alias=a&domain="} {
 			body := v.get(page + host).Body
 			assert.Equal(t, isWarned, strings.Contains(body, "only filled in"), page)
 			assert.Equal(t, isWarned, strings.Contains(body, "Nobody can sign in"), page)

@@ -16,7 +16,7 @@ func exportLinks(req *request) error {
 	if req.input.text("format") == string(client.JSONLines) {
 		format = client.JSONLines
 	}
-	links, err := req.UseCases.Exporter.Export(req.ctx, req.by, req.input.text("owner"))
+	links, err := req.UseCases.Exporter.Export(req.ctx, req.by, filterIn(req.listQuery()).selection())
 	if err != nil {
 		return err
 	}

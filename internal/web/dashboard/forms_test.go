@@ -28,7 +28,9 @@ func attribute(n *html.Node, name string) (value string, found bool) {
 // filledIn gives what a browser would send of a page's inputs, after changes that come as name, value, name, value.
 func filledIn(t *testing.T, page testcluster.Reply, changes ...string) string {
 	t.Helper()
-	root, err := html.Parse(strings.NewReader(page.Body))
+	// Every page ends with the dialog for a new link, which is another form.
+	content, _, _ := strings.Cut(page.Body, "<dialog")
+	root, err := html.Parse(strings.NewReader(content))
 	require.NoError(t, err)
 	values := url.Values{}
 	for n := range root.Descendants() {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/accounts"
 )
 
@@ -21,6 +22,17 @@ type keysView struct {
 	More string
 	// Quota is nil if it is not known just now.
 	Quota *quotaView
+}
+
+// ScopeBoxes is the choice of a new key's scopes.
+func (v keysView) ScopeBoxes() field {
+	boxes := v.Form.Boxes("scopes", "Limit it to", []choice{
+		{Value: "read", Label: "Reading links"},
+		{Value: "create", Label: "Making links"},
+		{Value: "write", Label: "Changing and deleting links"},
+	})
+	boxes.Hint = "With none ticked, it can do all that its user can. With any, it never touches accounts or keys."
+	return boxes
 }
 
 func showKeys(req *request) error {
@@ -54,10 +66,20 @@ func addKey(req *request) error {
 	if err != nil {
 		return refuseNewKey(req, err)
 	}
+	var expiresAt link.Time
+	if req.input.text("expire_date") != "" {
+		expiresAt, err = req.input.instant("expire_date")
+		if err != nil {
+			return refuseNewKey(req, err)
+		}
+	}
+
 	made, err := req.UseCases.Keys.Add(req.ctx, req.by, accounts.KeyRequest{
 		UserName:       req.input.text("user"),
 		Name:           req.input.text("name"),
 		Rate:           rate,
+		Scopes:         req.r.PostForm["scopes"],
+		ExpiresAt:      expiresAt,
 		IdempotencyKey: idempotencyKeyOf(req.input),
 	})
 	if errors.Is(err, accounts.ErrKeyMade) {
@@ -84,7 +106,7 @@ func typedRate(in input) (float64, error) {
 }
 
 func refuseNewKey(req *request, refusal error) error {
-	refused, err := refusedForm(req, refusal, "name", "user", "rate_per_second")
+	refused, err := refusedForm(req, refusal, "name", "user", "rate_per_second", "scopes", "expire_date")
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,12 @@
 package dashboard
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 
 	"github.com/skiff/skiff/internal/shortener/managing"
+	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/visits/stats"
 	"github.com/skiff/skiff/internal/web/qr"
 )
@@ -28,6 +30,8 @@ type statisticsView struct {
 	// Renewal is nil if the link has no use for one.
 	Renewal *renewal
 	Trial   trialView
+	// History is nil for a visitor who only sees the link because its domain shares it.
+	History *historyView
 	Bots    int64
 	// Span is the one of Spans that Chart shows.
 	Span       int
@@ -60,8 +64,19 @@ func (b breakdown) Showing(counts stats.Counts) breakdown {
 
 func showLink(req *request) error {
 	statistics, err := req.UseCases.Reader.Statistics(req.by, req.input.linkRef())
+	if errors.Is(err, usecase.ErrNotFound) {
+		return showDeletedLink(req)
+	}
 	if err != nil {
 		return err
+	}
+	var past *historyView
+	if req.by.SeesAll() || req.by.HasShareIn(statistics.Link.Link) {
+		found, err := historyOf(req, statistics.Link.Ref())
+		if err != nil {
+			return err
+		}
+		past = &found
 	}
 	trial, err := trialOfSavedLink(req, statistics.Link.Ref())
 	if err != nil {
@@ -75,6 +90,7 @@ func showLink(req *request) error {
 		Link:       shown,
 		Renewal:    renewalOf(req, shown),
 		Trial:      trial,
+		History:    past,
 		Bots:       statistics.Bots,
 		Span:       span,
 		Spans:      spans,
@@ -108,11 +124,15 @@ func showQRCode(req *request) error {
 	if err != nil {
 		return err
 	}
+	return serveQRCode(req, found.Host, found.Alias)
+}
+
+func serveQRCode(req *request, host, alias string) error {
 	draw := qr.SVG
 	if req.input.text("format") == "png" {
 		draw = qr.PNG
 	}
-	image, err := draw(req.Front.Origin(req.r).On(found.Host).ShortURL(found.Alias))
+	image, err := draw(req.Front.Origin(req.r).On(host).ShortURL(alias))
 	if err != nil {
 		return err
 	}

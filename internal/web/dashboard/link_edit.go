@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/skiff/skiff/internal/link"
@@ -29,7 +30,14 @@ func showLinkForm(req *request) error {
 }
 
 func renderLinkForm(req *request, detail usecase.Detail, f form, outcome *trialOutcome) error {
-	shown := newLinkForm(req, f, outcome)
+	shown, err := newLinkForm(req, f, outcome)
+	if err != nil {
+		return err
+	}
+	// An owner who is not in the link's team still has to find it among the choices, or saving would take it off.
+	if current := choiceOfName(detail.TeamName); current.Value != "" && !slices.Contains(shown.Teams, current) {
+		shown.Teams = append(shown.Teams, current)
+	}
 	shown.Link = new(viewLink(req, detail))
 	return editPage.show(req, f.status, editView{Form: shown})
 }

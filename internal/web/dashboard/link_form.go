@@ -15,7 +15,7 @@ import (
 // linkFields are the fields of a link's form that a mistake can be shown beside. Its routing and its trial have more.
 var linkFields = []string{
 	"original_url", "custom_alias", "title", "tags", "expire_date",
-	"allowed_users", "password", "max_visits", "redirect_status", "owner", "domain",
+	"allowed_users", "password", "max_visits", "redirect_status", "owner", "domain", "team", "members",
 }
 
 // linkForm is the form that makes a link, or edits one.
@@ -28,19 +28,26 @@ type linkForm struct {
 	DefaultIsNever bool
 	// SetsOwner shows the field for the owner.
 	SetsOwner bool
-	Trial     trialView
+	// Teams are those that the link can be given to.
+	Teams []choice
+	Trial trialView
 }
 
 // newLinkForm takes the outcome of a trial, or nil.
-func newLinkForm(req *request, f form, outcome *trialOutcome) linkForm {
+func newLinkForm(req *request, f form, outcome *trialOutcome) (linkForm, error) {
+	teams, err := teamChoices(req)
+	if err != nil {
+		return linkForm{}, err
+	}
 	expiry := req.UseCases.Creator.DefaultExpiry()
 	return linkForm{
 		form:           f,
 		DefaultExpiry:  expiry,
 		DefaultIsNever: expiry == link.Never,
 		SetsOwner:      req.by.IsAdmin(),
+		Teams:          teams,
 		Trial:          trialView{Form: f, Outcome: outcome},
-	}
+	}, nil
 }
 
 // refusedLinkForm is refusedForm for a link's form.
@@ -59,6 +66,7 @@ func valuesOfLink(detail usecase.Detail) url.Values {
 		"title":         {detail.Title},
 		"tags":          {strings.Join(detail.Tags, ", ")},
 		"owner":         {detail.OwnerName},
+		"team":          {detail.TeamName},
 		"allowed_users": {strings.Join(detail.AllowedNames, ", ")},
 	}
 	tickIf(values, "never", detail.ExpiresAt == link.Never)
@@ -67,7 +75,8 @@ func valuesOfLink(detail usecase.Detail) url.Values {
 	}
 
 	rules := detail.RulesOrDefault()
-	tickIf(values, "private", rules.Private)
+	tickIf(values, "private", rules.Private && !rules.ForMembers)
+	tickIf(values, "members", rules.ForMembers)
 	if rules.MaxVisits > 0 {
 		values.Set("max_visits", strconv.FormatInt(rules.MaxVisits, 10))
 	}
@@ -107,13 +116,17 @@ func typedLinkFields(in input) (managing.Fields, error) {
 		ExpiresAt:     expiry,
 		Title:         ifChanged(in, "title", in.text("title")),
 		Tags:          ifChanged(in, "tags", in.list("tags")),
-		Private:       ifChanged(in, "private", in.checked("private")),
+		Team:          ifChanged(in, "team", in.text("team")),
 		Allowed:       ifChanged(in, "allowed_users", in.list("allowed_users")),
 		Password:      in.newPassword(),
 		MaxVisits:     ifChanged(in, "max_visits", maxVisits),
 		Status:        ifChanged(in, "redirect_status", int(status)),
 		ForwardQuery:  ifChanged(in, "forward_query", in.checked("forward_query")),
 		RoutingFields: routingChanges,
+	}
+	if in.changed("private") || in.changed("members") {
+		fields.Private = new(in.checked("private") || in.checked("members"))
+		fields.ForMembers = in.checked("members")
 	}
 	// An empty owner changes nothing. Only admins have that field at all.
 	if owner := in.text("owner"); owner != "" {
@@ -146,6 +159,9 @@ func typedExpiry(in input) (*link.Time, error) {
 // checkSharing refuses a form that names users but does not tick Private. It could mean either, and a wrong guess would
 // publish the link.
 func checkSharing(in input) error {
+	if in.checked("private") && in.checked("members") {
+		return mistake("members", "tick either this or Private")
+	}
 	contradicts := len(in.list("allowed_users")) > 0 && !in.checked("private")
 	isVisitorsDoing := in.changed("allowed_users") || in.changed("private")
 	if contradicts && isVisitorsDoing {

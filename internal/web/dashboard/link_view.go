@@ -1,7 +1,9 @@
 package dashboard
 
 import (
+	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/usecase"
@@ -27,18 +29,17 @@ type linkView struct {
 
 func viewLink(req *request, detail usecase.Detail) linkView {
 	origin := req.Front.Origin(req.r).On(detail.Host)
-	_, host, _ := strings.Cut(string(origin), "://")
 	location, _ := req.UseCases.Targets.Location(detail.URL, req.by.Host) // A refusal leaves it empty.
 	return linkView{
 		Detail:       detail,
 		ShortURL:     origin.ShortURL(detail.Alias),
-		Short:        host + "/" + detail.Alias,
+		Short:        req.shortHost(detail.Host) + "/" + detail.Alias,
 		Location:     location,
 		NeverExpires: detail.ExpiresAt == link.Never,
 		Expired:      detail.ExpiresAt <= req.UseCases.Now(),
 		NotStarted:   detail.StartsAfter(req.UseCases.Now()),
 		AllowsSignIn: req.UseCases.Domains.Serving(detail.Host).HasDashboard(),
-		ShowsOwner:   req.by.ManagesAll() || !detail.CanManage,
+		ShowsOwner:   req.by.SeesAll() || detail.Owner != req.by.ID,
 	}
 }
 
@@ -58,7 +59,21 @@ func (v linkView) Pick() string {
 
 // Excerpt is the start of the target, which is all that a list has room for.
 func (v linkView) Excerpt() string {
+	if v.HidesTargets {
+		return "Protected: only its managers see where it leads"
+	}
 	return excerpt(v.URL)
+}
+
+// Initial is the first letter of the target's site. It stands in for an icon, which would have to come from that site.
+func (v linkView) Initial() string {
+	target, err := url.Parse(v.Location)
+	if err != nil || target.Hostname() == "" {
+		return "·"
+	}
+	site := strings.TrimPrefix(target.Hostname(), "www.")
+	first, _ := utf8.DecodeRuneInString(site)
+	return strings.ToUpper(string(first))
 }
 
 // HasIdlePlaceholder reports whether the target has a place for the rest of the path, which nothing fills.

@@ -1,16 +1,14 @@
 package dashboard
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/skiff/skiff/internal/shortener/managing"
-	"github.com/skiff/skiff/internal/shortener/usecase"
-	"github.com/skiff/skiff/internal/support/lists"
 	"github.com/skiff/skiff/internal/web/intake"
-	"github.com/skiff/skiff/internal/web/problem"
 )
 
 const (
@@ -19,20 +17,23 @@ const (
 	searchRounds = 4
 )
 
-var (
-	linksPage = newPage[linksView]("links", "links")
+var linksPage = newPage[linksView]("links", "links")
 
-	errTooManyToDelete = problem.New(http.StatusRequestEntityTooLarge, "up to 1,000 links can be deleted at once")
-)
-
-// linksView is one page of a list or a search.
+// linksView is the home page: the form for a new link, and one page of a list.
 type linksView struct {
-	Text string
-	Tag  string
-	// Domain is the chosen one of Domains, which is nil if there is nothing to choose.
-	Domain  string
-	Domains []choice
+	// Composer is nil for a visitor who can't make links.
+	Composer *composer
+	Form     linkForm
+
+	Filter listFilter
+	Chips  []chip
+	// Failure says why there is no list, if there is none.
+	Failure string
 	Links   []linkView
+	Count   managing.Count
+	// Back is this page, for the forms on it.
+	Back string
+
 	// Older and Newest are the addresses of the next page and of the first. Each is empty if this page is that end.
 	Older  string
 	Newest string
@@ -41,47 +42,85 @@ type linksView struct {
 }
 
 func showLinks(req *request) error {
+	f, err := prefilledForm(req)
+	if err != nil {
+		return err
+	}
+	return renderLinks(req, f, nil)
+}
+
+// renderLinks takes the form for a new link, and the outcome of its trial or nil.
+func renderLinks(req *request, f form, outcome *trialOutcome) error {
 	endWork, err := req.Intake.StartWork(req.ctx, req.by.ID, intake.PageBytes(linksPerPage))
 	if err != nil {
 		return err
 	}
 	defer endWork()
 
-	text := req.input.text("q")
-	tag := req.input.text("tag")
-	onDomain, err := filteredDomain(req)
+	query := req.listQuery()
+	view := linksView{Filter: filterIn(query)}
+	view.Back = view.Filter.At(linksPath)
+	status := f.status
+	// Links can still be made while they can't be listed, as when a shard is down.
+	if err := view.fill(req, query); err != nil {
+		explained := explain(req, err)
+		view.Failure = sentence(explained)
+		if req.r.Method != http.MethodPost {
+			status = explained.Status
+		}
+	}
+
+	view.Chips, err = chipsFor(req, view.Filter)
 	if err != nil {
 		return err
 	}
-	domains, err := domainsForFilter(req)
+	view.Form, err = newLinkForm(req, f, outcome)
 	if err != nil {
 		return err
 	}
-	found, err := search(req, managing.Query{
-		Domain: onDomain,
-		Text:   text,
-		Tag:    tag,
-		Limit:  linksPerPage,
-		Cursor: req.input.text("cursor"),
-	})
+	view.Composer, err = newComposer(req, f, view.wayBackFromComposer(req))
 	if err != nil {
 		return err
 	}
-	view := linksView{Text: text, Tag: tag, Domain: onDomain, Domains: domains, Links: viewLinks(req, found.Links)}
-	view.addPages(req.r.Form, found.Next)
-	return linksPage.show(req, http.StatusOK, view)
+	return linksPage.show(req, status, view)
 }
 
-// filteredDomain gives "" for a list of all domains.
-func filteredDomain(req *request) (string, error) {
-	typed := req.input.text("domain")
-	if typed == "" {
-		return "", nil
+// wayBackFromComposer is this list, unless the form was begun on another page.
+func (v linksView) wayBackFromComposer(req *request) string {
+	if req.r.Method == http.MethodPost {
+		return req.thisPage()
 	}
-	return choiceOfDomain(req, typed)
+	return v.Filter.At(req.r.URL.Path)
 }
 
-// CanManageAny reports whether the page has a link that the visitor may delete.
+// fill reads the page of links, and counts them all.
+func (v *linksView) fill(req *request, query url.Values) error {
+	selection := v.Filter.selection()
+	found, err := search(req, managing.Query{Selection: selection, Limit: linksPerPage, Cursor: query.Get("cursor")})
+	if err != nil {
+		return err
+	}
+	v.Links = viewLinks(req, found.Links)
+	v.addPages(query, found.Next)
+
+	if v.Older == "" && v.Newest == "" {
+		v.Count = managing.Count{Links: int64(len(v.Links))}
+		return nil
+	}
+	v.Count, err = req.UseCases.Reader.Count(req.ctx, req.by, selection)
+	v.Count.Links = max(v.Count.Links, int64(len(v.Links)))
+	return err
+}
+
+// Total words the count, such as "1 link" or "1,000+ links".
+func (v linksView) Total() string {
+	if v.Count.IsPartial {
+		return humanize.Comma(v.Count.Links) + "+ links"
+	}
+	return countOf(v.Count.Links, "link")
+}
+
+// CanManageAny reports whether the page has a link that the visitor may change.
 func (v linksView) CanManageAny() bool {
 	return slices.ContainsFunc(v.Links, func(shown linkView) bool { return shown.CanManage })
 }
@@ -107,55 +146,17 @@ func search(req *request, query managing.Query) (managing.Page, error) {
 func (v *linksView) addPages(asked url.Values, nextCursor string) {
 	isFirstPage := asked.Get("cursor") == "" || asked.Has("fruitless")
 	if !isFirstPage {
-		v.Newest = address("/-/links", "q", v.Text, "tag", v.Tag, "domain", v.Domain)
+		v.Newest = v.Filter.At(linksPath)
 	}
 	if nextCursor == "" {
 		return
 	}
-	var fruitless string
+
+	next := v.Filter.Query()
+	next.Set("cursor", nextCursor)
 	if isFirstPage && len(v.Links) == 0 {
-		fruitless = "yes"
+		next.Set("fruitless", "yes")
 	}
-	v.Older = address("/-/links", "q", v.Text, "tag", v.Tag, "domain", v.Domain,
-		"cursor", nextCursor, "fruitless", fruitless)
+	v.Older = addressWith(linksPath, next)
 	v.Unfinished = len(v.Links) < linksPerPage
-}
-
-func deleteLinks(req *request) error {
-	refs := req.input.pickedLinks()
-	// The form carries the search that the links were picked from, to lead back to it.
-	text := req.input.text("q")
-	tag := req.input.text("tag")
-	onDomain := req.input.text("domain")
-	if len(refs) == 0 {
-		req.redirect("/-/links", "q", text, "tag", tag, "domain", onDomain, "done", "unpicked")
-		return nil
-	}
-	if len(refs) > managing.MaxBatch {
-		return errTooManyToDelete
-	}
-	if !isConfirmed(req) {
-		what := countOf(int64(len(refs)), "link")
-		return askToConfirm(req, question{
-			Title: "Delete " + what + "?",
-			Text: "A deleted link stops working at once, wherever it is printed, and its statistics go with it. " +
-				"This can't be undone.",
-			Items:  lists.Convert(refs, nameOfLink),
-			Button: "Delete " + what,
-			Back:   address("/-/links", "q", text, "tag", tag, "domain", onDomain),
-		})
-	}
-
-	refusals, err := req.UseCases.Editor.Delete(req.ctx, req.by, refs...)
-	if err != nil {
-		return err
-	}
-	for _, refusal := range refusals {
-		// A link that is gone already is as the visitor wants it.
-		if refusal != nil && !errors.Is(refusal, usecase.ErrNotFound) {
-			return refusal
-		}
-	}
-	req.redirect("/-/links", "q", text, "tag", tag, "domain", onDomain, "done", "deleted")
-	return nil
 }

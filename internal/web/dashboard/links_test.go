@@ -12,7 +12,7 @@ func TestSearchHasNoNewerPageUntilItHasFoundSomething(t *testing.T) {
 	asked := url.Values{}
 	// turn shows a page with that many links, and follows its link to the next.
 	turn := func(found int, next string) linksView {
-		view := linksView{Text: "x", Links: make([]linkView, found)}
+		view := linksView{Filter: filterIn(url.Values{"q": {"x"}}), Links: make([]linkView, found)}
 		view.addPages(asked, next)
 		older, err := url.Parse(view.Older)
 		require.NoError(t, err)

@@ -27,7 +27,7 @@ func showFailure(req *request, failure error) {
 		Title:    failureTitle(explained.Status),
 		Text:     sentence(explained),
 		Link:     "/-/",
-		LinkText: "Back to the overview",
+		LinkText: "Back to the links",
 	}
 	if err := messagePage.show(req, explained.Status, shown); err != nil {
 		http.Error(req.w, explained.Cause, explained.Status)
@@ -67,12 +67,16 @@ func sentence(p problem.Problem) string {
 	return p.Sentence()
 }
 
-// question is a page that asks before something is removed for good.
+// question is a page that asks before a form is carried out.
 type question struct {
 	Title string
 	Text  string
 	// Items names what would be removed.
 	Items []string
+	// Field is nil unless the answer takes more than a yes.
+	Field *field
+	// Action is where Form goes, if not to the page's own address. Nothing is removed then.
+	Action string
 	// Button is the label of the yes, which sends Form again.
 	Button string
 	Form   url.Values

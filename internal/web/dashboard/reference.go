@@ -171,6 +171,8 @@ func describe(schema *huma.Schema) property {
 	switch {
 	case schema.Ref != "":
 		described.Named = path.Base(schema.Ref)
+	case len(schema.OneOf) > 0:
+		described.Named = describe(schema.OneOf[0]).Named // The other choice is null.
 	case schema.Items != nil:
 		item := describe(schema.Items)
 		described.Type = "list of " + item.Type

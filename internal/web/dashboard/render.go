@@ -5,6 +5,7 @@ import (
 	"embed"
 	"html/template"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,21 +19,30 @@ import (
 var files embed.FS
 
 var templateFuncs = template.FuncMap{
-	"asset":    assetAddress,
-	"address":  address,
-	"devices":  deviceChoices,
-	"browsers": browserChoices,
-	"number":   humanize.Comma,
-	"count":    countOf,
-	"join":     strings.Join,
-	"rfc3339":  func(t link.Time) string { return t.UTC().Format(time.RFC3339) },
-	"utc":      func(t link.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
+	"asset":       assetAddress,
+	"address":     address,
+	"devices":     deviceChoices,
+	"browsers":    browserChoices,
+	"number":      humanize.Comma,
+	"count":       countOf,
+	"join":        strings.Join,
+	"hue":         hueOf,
+	"excerpt":     excerpt,
+	"fieldLabel":  fieldLabel,
+	"instantIn":   instantIn,
+	"nameOfLink":  nameOfLink,
+	"editActions": editActions,
+	"int64":       func(number int) int64 { return int64(number) },
+	"day":         func(t link.Time) string { return t.UTC().Format("2 Jan 2006") },
+	"rfc3339":     func(t link.Time) string { return t.UTC().Format(time.RFC3339) },
+	"utc":         func(t link.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 }
 
 // layout has the frame of every page, and the parts that pages share.
 var layout = template.Must(
 	template.New("layout.html").Funcs(templateFuncs).ParseFS(files,
-		"templates/layout.html", "templates/parts.html", "templates/routing-form.html", "templates/trial.html"),
+		"templates/layout.html", "templates/parts.html", "templates/routing-form.html", "templates/trial.html",
+		"templates/new-link.html", "templates/changes.html", "templates/chip.html"),
 )
 
 // page is a template that shows a view of type V.
@@ -57,7 +67,43 @@ type frame[V any] struct {
 	Notice notice
 	// SearchName is what a browser calls this site among its search engines.
 	SearchName string
-	Content    V
+	// Back is this page, for the forms of the layout.
+	Back string
+	// Composer is the short form for a new link. It is nil where the page has the whole form, or the visitor can make none.
+	Composer *composer
+	// Made is the link that has just been made, if any.
+	Made *linkView
+	// Undo is the id of the change in bulk that the notice offers to take back, if any.
+	Undo    string
+	Content V
+}
+
+// settingsTab is a page under Settings.
+type settingsTab struct {
+	Section     string
+	Label       string
+	isForAdmins bool
+}
+
+var settingsTabs = []settingsTab{
+	{Section: "account", Label: "Account"},
+	{Section: "keys", Label: "Keys"},
+	{Section: "teams", Label: "Teams"},
+	{Section: "users", Label: "Users", isForAdmins: true},
+	{Section: "audit", Label: "Audit", isForAdmins: true},
+	{Section: "cluster", Label: "Cluster", isForAdmins: true},
+	{Section: "api", Label: "API"},
+	{Section: "tools", Label: "Browser tools"},
+}
+
+// SettingsTabs gives those that the visitor may open, or nil if this page is not one of the settings.
+func (f frame[V]) SettingsTabs() []settingsTab {
+	isCurrent := func(tab settingsTab) bool { return tab.Section == f.Section }
+	if f.User.Name == "" || !slices.ContainsFunc(settingsTabs, isCurrent) {
+		return nil
+	}
+	isClosed := func(tab settingsTab) bool { return tab.isForAdmins && !f.User.IsAdmin() }
+	return slices.DeleteFunc(slices.Clone(settingsTabs), isClosed)
 }
 
 func (p page[V]) show(req *request, status int, view V) error {
@@ -66,11 +112,23 @@ func (p page[V]) show(req *request, status int, view V) error {
 		Section:    p.section,
 		Paused:     req.quorum.paused(req.ctx),
 		SearchName: req.searchName(),
+		Notice:     req.notice,
+		Back:       req.thisPage(),
+		Made:       justMade(req),
 		Content:    view,
 	}
 	// A notice tells of an earlier success, and would contradict a refusal below it.
-	if status < http.StatusBadRequest {
-		shown.Notice = notices[req.r.URL.Query().Get("done")]
+	query := req.r.URL.Query()
+	if named, isNamed := notices[query.Get("done")]; isNamed && status < http.StatusBadRequest {
+		shown.Notice = named
+		shown.Undo = query.Get("undo")
+	}
+	if hasWholeForm := p.template.Lookup("whole-composer") != nil; req.by.Name != "" && !hasWholeForm {
+		var err error
+		shown.Composer, err = newComposer(req, newForm(nil), shown.Back)
+		if err != nil {
+			return err
+		}
 	}
 
 	// The page is rendered before anything is sent, so that a failure can still be answered as one.

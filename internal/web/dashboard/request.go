@@ -37,6 +37,8 @@ type request struct {
 	input input
 	// by has no name unless the visitor is signed in.
 	by usecase.Caller
+	// notice is shown on the page, unless its address names another.
+	notice notice
 }
 
 func newRequest(shared *dashboard, w http.ResponseWriter, r *http.Request) *request {
@@ -76,6 +78,9 @@ func (req *request) admit(who audience) error {
 	}
 	if who == admins && !req.by.IsAdmin() {
 		return usecase.ErrForbidden
+	}
+	if who == writers {
+		return req.by.Check(account.WriteScope)
 	}
 	return nil
 }
@@ -133,6 +138,10 @@ func address(path string, parameters ...string) string {
 			query.Set(name, value)
 		}
 	}
+	return addressWith(path, query)
+}
+
+func addressWith(path string, query url.Values) string {
 	if len(query) == 0 {
 		return path
 	}

@@ -15,6 +15,8 @@ type audience int
 const (
 	anyone audience = iota
 	users
+	// writers are all users but viewers.
+	writers
 	admins
 )
 
@@ -33,19 +35,31 @@ var routes = []route{
 	{pattern: "GET /-/sign-in", who: anyone, serve: showSignIn},
 	{pattern: "POST /-/sign-in", who: anyone, serve: signIn},
 	{pattern: "POST /-/sign-out", who: anyone, serve: signOut},
+	{pattern: "GET /-/invitation", who: anyone, serve: showInvitation},
+	{pattern: "POST /-/invitation", who: anyone, serve: acceptInvitation},
 
-	{pattern: "GET /-/{$}", who: users, serve: showHome},
-	{pattern: "POST /-/{$}", who: users, serve: createLink, maxFormBytes: maxLinkFormBytes},
+	{pattern: "GET /-/{$}", who: users, serve: showLinks},
+	{pattern: "POST /-/{$}", who: writers, serve: createLink, maxFormBytes: maxLinkFormBytes},
 	{pattern: "GET /-/links", who: users, serve: showLinks},
-	{pattern: "POST /-/links/delete", who: users, serve: deleteLinks},
+	{pattern: "POST /-/links/delete", who: writers, serve: deleteLinks},
+	{pattern: "GET /-/links/suggestions", who: users, serve: showSuggestions},
+	{pattern: "GET /-/links/qr", who: writers, serve: previewQRCode},
+	{pattern: "POST /-/bulk", who: writers, serve: changeInBulk},
+	{pattern: "POST /-/bulk/undo", who: writers, serve: undoBulk},
+	{pattern: "GET /-/bulk/progress", who: writers, serve: serveBulkProgress},
+	{pattern: "GET /-/tags", who: users, serve: showTags},
+	{pattern: "POST /-/tags", who: writers, serve: editTag},
 	{pattern: "GET /-/link", who: users, serve: showLink},
 	{pattern: "GET /-/link/qr", who: users, serve: showQRCode},
-	{pattern: "GET /-/link/edit", who: users, serve: showLinkForm},
-	{pattern: "POST /-/link/edit", who: users, serve: editLink, maxFormBytes: maxLinkFormBytes},
-	{pattern: "POST /-/link/renew", who: users, serve: renewLink},
+	{pattern: "GET /-/link/edit", who: writers, serve: showLinkForm},
+	{pattern: "POST /-/link/edit", who: writers, serve: editLink, maxFormBytes: maxLinkFormBytes},
+	{pattern: "POST /-/link/renew", who: writers, serve: renewLink},
+	{pattern: "GET /-/link/rename", who: writers, serve: showRenameForm},
+	{pattern: "POST /-/link/rename", who: writers, serve: renameLink},
+	{pattern: "POST /-/link/restore", who: writers, serve: restoreLink},
 
-	{pattern: "GET /-/import", who: users, serve: showImport},
-	{pattern: "POST /-/import", who: users, serve: importFile},
+	{pattern: "GET /-/import", who: writers, serve: showImport},
+	{pattern: "POST /-/import", who: writers, serve: importFile},
 	{pattern: "GET /-/export", who: users, serve: exportLinks},
 
 	{pattern: "GET /-/keys", who: users, serve: showKeys},
@@ -59,7 +73,14 @@ var routes = []route{
 	{pattern: "GET /-/user", who: admins, serve: showUser},
 	{pattern: "POST /-/user", who: admins, serve: editUser},
 	{pattern: "POST /-/user/remove", who: admins, serve: removeUser},
-	{pattern: "GET /-/domains", who: admins, serve: showDomains},
+	{pattern: "POST /-/user/invite", who: admins, serve: inviteUser},
+	{pattern: "GET /-/teams", who: users, serve: showTeams},
+	{pattern: "POST /-/teams", who: admins, serve: addTeam},
+	{pattern: "GET /-/team", who: admins, serve: showTeam},
+	{pattern: "POST /-/team", who: admins, serve: editTeam},
+	{pattern: "POST /-/team/remove", who: admins, serve: removeTeam},
+	{pattern: "GET /-/audit", who: admins, serve: showAudit},
+	{pattern: "GET /-/domains", who: users, serve: showDomains},
 	{pattern: "POST /-/domains", who: admins, serve: addDomain},
 	{pattern: "GET /-/domain", who: admins, serve: showDomain},
 	{pattern: "POST /-/domain", who: admins, serve: editDomain},
@@ -105,4 +126,15 @@ func (rt route) admitAndServe(req *request) error {
 
 func refuseUnknownPage(*request) error {
 	return problem.New(http.StatusNotFound, "there is no such page")
+}
+
+// GuardedRoutes gives the patterns of all that needs a sign-in, so that a test can tell that it has tried each.
+func GuardedRoutes() []string {
+	var patterns []string
+	for _, rt := range routes {
+		if rt.who != anyone {
+			patterns = append(patterns, rt.pattern)
+		}
+	}
+	return patterns
 }

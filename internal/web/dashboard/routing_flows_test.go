@@ -108,5 +108,5 @@ func TestDomainPagesAndTheBookmarklet(t *testing.T) {
 	b.leave(chromedp.Navigate(opened))
 	assert.Equal(t, n.Web("-/tools"), b.value("#original_url"))
 	assert.Equal(t, "Browser tools · Skiff", b.value("#title"))
-	b.inspect("overview-domains")
+	b.inspect("links-domains")
 }

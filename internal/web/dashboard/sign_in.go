@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 	"unicode"
 
+	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/account/password"
 	"github.com/skiff/skiff/internal/shortener/accounts"
 	"github.com/skiff/skiff/internal/shortener/usecase"
@@ -22,12 +24,26 @@ var pageOfAction = map[string]string{
 	"/-/keys/revoke":   "/-/keys",
 	"/-/user/remove":   "/-/users",
 	"/-/domain/remove": "/-/domains",
+	"/-/link/restore":  "/-/links",
+	"/-/bulk":          "/-/links",
+	"/-/bulk/undo":     "/-/links",
+	"/-/user/invite":   "/-/users",
+	"/-/team/remove":   "/-/teams",
 }
 
 // askToSignIn leads to the sign-in page, which says why, and leads back afterwards.
 func askToSignIn(req *request) {
 	// Browsers leave a backslash in a query as it is, and isLocalPath would refuse that.
 	asked := strings.ReplaceAll(req.r.URL.RequestURI(), `\`, "%5C")
+	if unsent := packUnsent(req); unsent != "" {
+		req.by.Actor = account.Actor{}
+		req.notice = notices["kept"]
+		if err := signInPage.show(req, http.StatusUnauthorized, newForm(url.Values{"next": {asked}, unsentField: {unsent}})); err != nil {
+			showFailure(req, err)
+		}
+		return
+	}
+
 	next := cmp.Or(pageOfAction[req.r.URL.Path], asked)
 	if next == "/-/" {
 		next = "" // A sign-in leads there anyway.
@@ -43,6 +59,8 @@ func askToSignIn(req *request) {
 }
 
 func showSignIn(req *request) error {
+	// Only a form that a page of this site has sent is kept. Anybody could write one into an address.
+	req.r.Form.Del(unsentField)
 	return signInPage.show(req, http.StatusOK, newForm(req.r.Form))
 }
 
@@ -86,6 +104,8 @@ func refuseSignIn(req *request, blamed string, refusal error) error {
 		refusal = problem.InField(http.StatusUnauthorized, blamed, "the name or the password is wrong")
 	case errors.Is(refusal, usecase.ErrUnauthorized):
 		refusal = problem.InField(http.StatusUnauthorized, blamed, "that "+blamed+" is not valid")
+	case errors.Is(refusal, usecase.ErrOutOfScope):
+		refusal = problem.InField(http.StatusForbidden, blamed, "a key with scopes is for programs, and signs nobody in")
 	}
 	refused, err := refusedForm(req, refusal, blamed)
 	if err != nil {
@@ -103,6 +123,10 @@ func finishSignIn(req *request, token string) error {
 		next = "/-/"
 	}
 	if strings.HasPrefix(next, "/-/") {
+		action, err := url.Parse(next)
+		if typed := unpackUnsent(req.input.posted(unsentField)); err == nil && typed != nil {
+			return showUnsent(req, token, action, typed)
+		}
 		req.redirect(next)
 		return nil
 	}

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/skiff/skiff/internal/account"
@@ -17,7 +18,7 @@ var (
 	userPage  = newPage[userEditView]("user", "users")
 
 	// userFields are the fields of a user's form that a mistake can be shown beside.
-	userFields = []string{"name", "email", "role", "quota_per_day", "password"}
+	userFields = []string{"name", "email", "role", "quota_per_day", "password", "disabled"}
 
 	// errOwnPassword sends admins to their account's page, which asks for the current password and keeps them
 	// signed in.
@@ -70,6 +71,7 @@ func typedUserFields(in input) (accounts.UserFields, error) {
 		Password: in.newPassword(),
 		Role:     ifChanged(in, "role", account.Role(in.text("role"))),
 		Quota:    ifChanged(in, "quota_per_day", quota),
+		Disabled: ifChanged(in, "disabled", in.checked("disabled")),
 	}, nil
 }
 
@@ -78,8 +80,13 @@ func addUser(req *request) error {
 	if err != nil {
 		return refuseNewUser(req, err)
 	}
-	if _, err := req.UseCases.Users.Add(req.ctx, req.by, req.input.text("name"), fields); err != nil {
+	fields.Disabled = nil
+	added, err := req.UseCases.Users.Add(req.ctx, req.by, req.input.text("name"), fields)
+	if err != nil {
 		return refuseNewUser(req, err)
+	}
+	if req.input.checked("invite") && added.Password == "" {
+		return inviteUser(req)
 	}
 	req.redirect("/-/users", "done", "added")
 	return nil
@@ -97,6 +104,8 @@ func refuseNewUser(req *request, refusal error) error {
 type userEditView struct {
 	Form form
 	User userView
+	// Teams has the names of those that the user is in.
+	Teams []string
 }
 
 func showUser(req *request) error {
@@ -105,6 +114,7 @@ func showUser(req *request) error {
 		return err
 	}
 	values := url.Values{"email": {user.Email}, "role": {string(user.Role)}}
+	tickIf(values, "disabled", user.Disabled)
 	if user.Quota != account.Unlimited {
 		values.Set("quota_per_day", strconv.FormatInt(user.Quota, 10))
 	}
@@ -112,7 +122,17 @@ func showUser(req *request) error {
 }
 
 func renderUser(req *request, user account.User, f form) error {
-	return userPage.show(req, f.status, userEditView{Form: f, User: req.viewUser(user)})
+	teams, err := req.UseCases.Teams.Known(req.by)
+	if err != nil {
+		return err
+	}
+	view := userEditView{Form: f, User: req.viewUser(user)}
+	for _, team := range teams {
+		if user.Teams.Has(team.ID) {
+			view.Teams = append(view.Teams, team.Name)
+		}
+	}
+	return userPage.show(req, f.status, view)
 }
 
 func editUser(req *request) error {
@@ -156,16 +176,29 @@ func removeUser(req *request) error {
 		return err
 	}
 	if !isConfirmed(req) {
-		return askToConfirm(req, question{
-			Title:  "Remove " + user.Name + "?",
-			Text:   "Their keys and sign-ins end at once. You take over their " + countOf(user.Links, "link") + ".",
-			Button: "Remove the user",
-			Back:   "/-/users",
-		})
+		return askForHeir(req, user)
 	}
-	if err := req.UseCases.Users.Remove(req.ctx, req.by, user.Name); err != nil {
+	if err := req.UseCases.Users.Remove(req.ctx, req.by, user.Name, req.input.text("heir")); err != nil {
 		return err
 	}
 	req.redirect("/-/users", "done", "removed")
 	return nil
+}
+
+func askForHeir(req *request, leaver account.User) error {
+	names, err := req.UseCases.Users.Names(req.by)
+	if err != nil {
+		return err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == leaver.Name || name == req.by.Name })
+	heir := newForm(nil).OptionalSelect("heir", "Who gets the links", "You", lists.Convert(names, choiceOfName))
+
+	return askToConfirm(req, question{
+		Title: "Remove " + leaver.Name + "?",
+		Text: "Their keys and sign-ins end at once, and their " + countOf(leaver.Links, "link") + " go on working. " +
+			"To keep the account, disable it instead.",
+		Field:  &heir,
+		Button: "Remove the user",
+		Back:   "/-/users",
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/skiff/skiff/internal/account/password"
 	"github.com/skiff/skiff/internal/account/throttle"
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shortener/managing"
 	"github.com/skiff/skiff/internal/shortener/opening"
 	"github.com/skiff/skiff/internal/support/batch"
 )
@@ -28,6 +29,10 @@ var statuses = []struct {
 		fsm.ErrNoUser,
 		fsm.ErrNoKey,
 		fsm.ErrNoDomain,
+		fsm.ErrNoTeam,
+		fsm.ErrNoChange,
+		fsm.ErrNoInvitation,
+		managing.ErrNoTag,
 	}},
 	{status: http.StatusRequestEntityTooLarge, errs: []error{
 		link.ErrURLTooLong,
@@ -35,6 +40,11 @@ var statuses = []struct {
 	{status: http.StatusBadRequest, errs: []error{
 		link.ErrInvalid,
 		fsm.ErrIdempotencyKeyReused,
+		fsm.ErrNoHeir,
+		fsm.ErrTeamFull,
+		fsm.ErrTooManyTags,
+		fsm.ErrTargetTooLong,
+		fsm.ErrNeverLive,
 	}},
 	{status: http.StatusUnauthorized, errs: []error{
 		fsm.ErrKeyRefused,
@@ -45,6 +55,10 @@ var statuses = []struct {
 	}},
 	{status: http.StatusForbidden, errs: []error{
 		fsm.ErrForbidden,
+		fsm.ErrOutOfScope,
+		fsm.ErrOnlyViewer,
+		fsm.ErrNotInTeam,
+		fsm.ErrDomainKept,
 	}},
 	{status: http.StatusConflict, errs: []error{
 		fsm.ErrAliasTaken,
@@ -58,6 +72,16 @@ var statuses = []struct {
 		fsm.ErrDefaultDomain,
 		fsm.ErrTooManyDomains,
 		fsm.ErrDomainClosed,
+		fsm.ErrTooManyTeams,
+		fsm.ErrInTooManyTeams,
+		fsm.ErrTeamHasDomain,
+		fsm.ErrDisablesSelf,
+		fsm.ErrUserDisabled,
+		fsm.ErrAliasHeld,
+		fsm.ErrNotDeleted,
+		fsm.ErrCannotUndo,
+		fsm.ErrChangedSince,
+		fsm.ErrTooManyAliases,
 		fsm.ErrVersionTooLow,
 		cluster.ErrRefused,
 	}},

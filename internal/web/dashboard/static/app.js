@@ -21,13 +21,22 @@ function revealScriptedParts() {
   one('[data-focus]')?.focus();
 }
 
+// Dates have one style, which is also that of the server: 2 Jan 2006, 15:04.
+function formatTime(instant, withTimeOfDay) {
+  const month = instant.toLocaleString('en-US', { month: 'short' });
+  const date = `${instant.getDate()} ${month} ${instant.getFullYear()}`;
+  if (!withTimeOfDay) {
+    return date;
+  }
+  return `${date}, ${instant.toLocaleTimeString('en-GB', { timeStyle: 'short' })}`;
+}
+
 // Times come in UTC, and are shown in the visitor's zone.
 function showLocalTimes() {
   for (const time of all('time')) {
     const instant = new Date(time.dateTime);
-    const style = 'date' in time.dataset ? { dateStyle: 'medium' } : { dateStyle: 'medium', timeStyle: 'short' };
-    time.title = instant.toLocaleString(undefined, { dateStyle: 'full', timeStyle: 'long' });
-    time.textContent = instant.toLocaleString(undefined, style);
+    time.title = `${formatTime(instant, true)} in ${browserZone()}`;
+    time.textContent = formatTime(instant, !('date' in time.dataset));
   }
 }
 
@@ -81,7 +90,7 @@ function setUpTrials() {
 
 // In a link's form, filling one field in ticks or unticks the box that goes with it.
 function setUpLinkForms() {
-  for (const { form } of all('input[name=expire_date]')) {
+  for (const { form } of all('input[name=override_query]')) {
     form.override_query.addEventListener('change', () => {
       if (form.override_query.checked) {
         form.forward_query.checked = true;
@@ -93,8 +102,14 @@ function setUpLinkForms() {
     form.allowed_users.addEventListener('input', () => {
       if (form.allowed_users.value.trim() !== '') {
         form.private.checked = true;
+        form.members.checked = false;
       }
     });
+    for (const [box, rival] of [[form.private, form.members], [form.members, form.private]]) {
+      box.addEventListener('change', () => {
+        rival.checked = false;
+      });
+    }
   }
 }
 
@@ -162,28 +177,6 @@ function setUpCopyButtons() {
       }, copiedLabelTime);
     });
   }
-}
-
-// In a list of links, one box ticks all the others, and the button that deletes them works only if some are ticked.
-function setUpPickAll() {
-  const pickAll = one('[data-pick-all]');
-  if (!pickAll) {
-    return;
-  }
-  const boxes = all('input[type=checkbox][name=link]');
-  const showPicks = () => {
-    const picked = boxes.filter((box) => box.checked).length;
-    pickAll.checked = picked === boxes.length;
-    pickAll.indeterminate = picked > 0 && picked < boxes.length;
-    one('[data-needs-pick]').disabled = picked === 0;
-  };
-  pickAll.addEventListener('change', () => {
-    for (const box of boxes) {
-      box.checked = pickAll.checked;
-    }
-  });
-  pickAll.form.addEventListener('change', showPicks);
-  window.addEventListener('pageshow', showPicks);
 }
 
 async function fetchPage(address) {
@@ -265,6 +258,5 @@ suggestBrowserZone();
 checkUploadSizes();
 showCountryNames();
 setUpCopyButtons();
-setUpPickAll();
 followSearches();
 keepUpdating();

@@ -1,0 +1,37 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/shortener/usecase"
+)
+
+// rename gives the stored links their later aliases. A link that can't have one of them is marked as one that differs.
+func (im *Importer) rename(
+	ctx context.Context, by usecase.Caller, request client.ImportRequest, checked checkedLinks, outcomes []fsm.Outcome,
+) error {
+	for i, outcome := range outcomes {
+		aliases := request.Links[checked.positions[i]].RenamedTo
+		// An unchanged link is included, as an earlier try may have ended before its aliases.
+		isStored := slices.Contains([]fsm.Outcome{fsm.Imported, fsm.Updated, fsm.Unchanged}, outcome&^fsm.Differs)
+		if len(aliases) == 0 || !isStored {
+			continue
+		}
+
+		err := im.renamer.RenameInTurn(ctx, by, checked.rows[i].Key(), aliases)
+		_, isRefused := errors.AsType[fsm.Refusal](err)
+		if isRefused || errors.Is(err, link.ErrInvalid) {
+			outcomes[i] |= fsm.Differs
+			continue
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
