@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/lab/launch"
 )
 
@@ -121,6 +122,10 @@ func (c *cluster) nodeWithRole(ctx context.Context, role string) (*launch.Node, 
 		}
 	}
 	return nil, fmt.Errorf("there is no %s", role)
+}
+
+func (c *cluster) adminClient() (*client.Client, error) {
+	return client.New(client.Config{Servers: c.WebAddresses(), Key: c.AdminKey})
 }
 
 func (c *cluster) processIDs() []int {
