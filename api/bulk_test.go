@@ -128,6 +128,7 @@ func TestABulkKeepsToTheCallersRightsAndTheRulesForTargets(t *testing.T) {
 		`{"filter": {}, "delete": true, "change": {"title": "a"}}`: "change",
 		`{"filter": {"tags": ["misspelt"]}, "delete": true}`:       "tags",
 		`{"filter": {"tag": [""]}, "delete": true}`:                "tag",
+		`{"filter": {"owner": ""}, "delete": true}`:                "owner",
 		`{"filter": {"owner": "absent"}, "delete": true}`:          "owner",
 	} {
 		reply, _ := call(t, n, admin, "POST links/bulk", body)
@@ -159,4 +160,24 @@ func TestTagsAreMergedAndRemoved(t *testing.T) {
 	_, err = api.UndoBulk(t.Context(), removal.ID)
 	require.NoError(t, err)
 	assertTags(client.Tag{Name: "a/b sale", Links: 4})
+}
+
+func TestHandingOverLinksOfThePlainPortCanBeUndone(t *testing.T) {
+	n := testcluster.Start(t, 1).Nodes[0]
+	api := n.Client()
+	ada := n.As(n.AddUser(client.NewUser{Name: "ada"}))
+	alias := n.Shorten(target)
+	n.Visit(alias)
+	awaitVisitCount(t, api, alias, 1)
+
+	toAda := &client.BulkChange{LinkChange: client.LinkChange{Owner: client.Set("ada")}}
+	result, err := api.ChangeLinks(t.Context(), client.Bulk{Filter: &client.LinkFilter{}, Change: toAda})
+	require.NoError(t, err)
+	assert.Len(t, listed(t, ada, client.LinkQuery{}), 1)
+
+	undone, err := api.UndoBulk(t.Context(), result.ID)
+	require.NoError(t, err)
+	assert.Equal(t, 1, undone.Changed)
+	assert.Empty(t, listed(t, ada, client.LinkQuery{Sort: client.ByVisits}))
+	assert.Equal(t, []string{alias}, listed(t, api, client.LinkQuery{Text: "example"}))
 }

@@ -220,3 +220,54 @@ func TestARenamedLinkAnswersToEveryAliasThatItHasHad(t *testing.T) {
 		n.MakeLink(admin, client.NewLink{CustomAlias: alias})
 	}
 }
+
+func TestEveryAliasOfADeletedLinkFollowsItsDomainsRule(t *testing.T) {
+	n := testcluster.Start(t, 1).Nodes[0]
+	_, err := n.Client().CreateDomain(t.Context(), client.NewDomain{Host: "tea.example"})
+	require.NoError(t, err)
+	ada := n.AddUser(client.NewUser{Name: "ada"})
+	bob := n.As(n.AddUser(client.NewUser{Name: "bob"}))
+
+	for host, isHeld := range map[string]bool{"": false, "tea.example": true} {
+		adasLinks := n.As(ada).On(host)
+		n.MakeLink(ada, client.NewLink{Domain: host, CustomAlias: "first"})
+		_, err := adasLinks.RenameLink(t.Context(), "first", "later")
+		require.NoError(t, err)
+		require.NoError(t, adasLinks.DeleteLink(t.Context(), "later"))
+
+		_, err = bob.CreateLink(t.Context(), client.NewLink{Domain: host, CustomAlias: "later", OriginalURL: target})
+		assert.Equal(t, isHeld, statusOf(err) == http.StatusConflict, err)
+		_, err = adasLinks.RestoreLink(t.Context(), "first")
+		assert.Equal(t, isHeld, err == nil, err)
+	}
+}
+
+func TestThePathsBelowALaterAliasBelongToWhoeverManagesTheLinkNow(t *testing.T) {
+	n := testcluster.Start(t, 1).Nodes[0]
+	ada := n.AddUser(client.NewUser{Name: "ada"})
+	bob := n.AddUser(client.NewUser{Name: "bob"})
+	n.MakeLink(ada, client.NewLink{CustomAlias: "staff"})
+	_, err := n.As(ada).On("").RenameLink(t.Context(), "staff", "hr")
+	require.NoError(t, err)
+	_, err = n.Client().EditLink(t.Context(), "hr", client.LinkChange{Owner: client.Set("bob"), ForwardPath: client.Set(true)})
+	require.NoError(t, err)
+
+	below := client.NewLink{CustomAlias: "hr/payroll", OriginalURL: target}
+	_, err = n.As(ada).CreateLink(t.Context(), below)
+	assert.Equal(t, http.StatusConflict, statusOf(err))
+	n.MakeLink(bob, below)
+}
+
+func TestAnImportCannotTakeOverTheHistoryOfAnotherLink(t *testing.T) {
+	n := testcluster.Start(t, 1).Nodes[0]
+	bob := n.AddUser(client.NewUser{Name: "bob"})
+	old := n.MakeLink(admin, client.NewLink{CustomAlias: "plan", OriginalURL: "https://example.com/hush", Visibility: client.Private})
+	require.NoError(t, n.Client().DeleteLink(t.Context(), "plan"))
+
+	row := fmt.Sprintf(`{"alias": "plan", "original_url": %q, "creation_date": %q}`, target, old.CreationDate.Format(time.RFC3339Nano))
+	reply, _ := call(t, n, bob, "POST import", `{"links": [`+row+`]}`)
+	require.Contains(t, reply.Body, `"imported":1`)
+	reply, _ = call(t, n, bob, "GET links/plan/history", "")
+	assert.Equal(t, http.StatusOK, reply.Status)
+	assert.NotContains(t, reply.Body, "hush")
+}

@@ -78,6 +78,7 @@ type ImportResult struct {
 	Aliases      []string      `json:"aliases,omitempty" doc:"Every link's, if any came without one."`
 	UnknownUsers []string      `json:"unknown_users,omitempty" doc:"Owners that gave way to the importer, and allowed users that were left out."`
 	UnknownTeams []string      `json:"unknown_teams,omitempty" doc:"Teams that were left out, as they do not exist or the importer is not in them."`
+	LostAliases  []string      `json:"lost_aliases,omitempty" doc:"The first few aliases of renamed_to that a stored link could not get."`
 	Origin       string        `json:"origin" doc:"What the short URLs of the default domain start with."`
 
 	// ClusterVersion is 0 in the answer of a node of the first release.

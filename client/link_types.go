@@ -152,12 +152,12 @@ const (
 // LinkFilter picks links for an export or a change in bulk, as a LinkQuery does for a list. The zero LinkFilter picks all
 // that the key sees.
 type LinkFilter struct {
-	Text   string   `json:"q,omitempty" query:"q" doc:"Words to find in the alias, the target, the title or the tags, in any order and letter case. Or a short URL."`
+	Text   string   `json:"q,omitempty" query:"q" minLength:"1" doc:"Words to find in the alias, the target, the title or the tags, in any order and letter case. Or a short URL."`
 	Tags   []string `json:"tag,omitempty" query:"tag,explode" doc:"A link must have them all."`
-	Domain string   `json:"domain,omitempty" query:"domain" doc:"A host, or default. If that domain shares its links, this also picks other users'."`
-	Owner  string   `json:"owner,omitempty" query:"owner" doc:"Only this user's."`
-	Team   string   `json:"team,omitempty" query:"team" doc:"Only this team's."`
-	State  State    `json:"state,omitempty" query:"state" doc:"live, scheduled, expired or deleted. Without it, all but the deleted."`
+	Domain string   `json:"domain,omitempty" query:"domain" minLength:"1" doc:"A host, or default. If that domain shares its links, this also picks other users'."`
+	Owner  string   `json:"owner,omitempty" query:"owner" minLength:"1" doc:"Only this user's."`
+	Team   string   `json:"team,omitempty" query:"team" minLength:"1" doc:"Only this team's."`
+	State  State    `json:"state,omitempty" query:"state" minLength:"1" doc:"live, scheduled, expired or deleted. Without it, all but the deleted."`
 	Sort   Sort     `json:"sort,omitempty" query:"sort" doc:"created or visits. Only a list heeds it."`
 }
 

@@ -47,11 +47,43 @@ func findDeletedHolders(a *application, maker *account.User, wanted link.Link) (
 	if err != nil {
 		return nil, fmt.Errorf("read deleted links: %w", err)
 	}
-	isAnothers := func(record link.Record) bool { return maker == nil || !maker.Manages(record.Link) }
-	if holds && slices.ContainsFunc(deleted, isAnothers) {
+	isForeign := func(record link.Record) bool { return maker == nil || !maker.Manages(record.Link) }
+	if holds && slices.ContainsFunc(deleted, isForeign) {
 		return nil, ErrAliasHeld
 	}
 	return deleted, nil
+}
+
+// GiveUpDeleted drops a link from the bin, because a user wants one of its later aliases. The rule is that of its first alias.
+type GiveUpDeleted struct {
+	ofPeople
+	By    account.KeyHash `cbor:"1,keyasint"`
+	Alias link.Key        `cbor:"2,keyasint"`
+	// CreatedAt is that of the link that the wanted alias leads to.
+	CreatedAt link.Time `cbor:"3,keyasint"`
+}
+
+func (GiveUpDeleted) kind() kind { return kindGiveUpDeleted }
+
+func (c GiveUpDeleted) apply(a *application) (struct{}, error) {
+	if err := a.checkWritable(c.Alias); err != nil {
+		return struct{}{}, err
+	}
+	actor, err := findActor(a, c.By)
+	if err != nil {
+		return struct{}{}, err
+	}
+	record, found, err := a.tx.DeletedLink(c.Alias)
+	if err != nil {
+		return struct{}{}, fmt.Errorf("read deleted link: %w", err)
+	}
+	if !found || record.CreatedAt != c.CreatedAt {
+		return struct{}{}, ErrAliasTaken // It may have been restored meanwhile.
+	}
+	if d, isKnown := a.domains.WithID(record.Domain); isKnown && d.HoldDeleted && !actor.Manages(record.Link) {
+		return struct{}{}, ErrAliasHeld
+	}
+	return struct{}{}, dropFromBin(a, []link.Record{record})
 }
 
 func dropFromBin(a *application, deleted []link.Record) error {

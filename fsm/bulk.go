@@ -1,7 +1,9 @@
 package fsm
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/account"
@@ -20,6 +22,17 @@ type Bulk struct {
 	Aliases []link.Key      `cbor:"3,keyasint"`
 	Work    BulkWork        `cbor:"4,keyasint"`
 	Keeping Keeping         `cbor:"5,keyasint"`
+	// Checked goes with a replacement. It has, for each alias, the targets whose replacements the sender has checked.
+	Checked []TargetsDigest `cbor:"6,keyasint,omitempty"`
+}
+
+// TargetsDigest stands for all the targets of a link.
+type TargetsDigest [16]byte
+
+// DigestTargets gives that of a link.
+func DigestTargets(l link.Link) TargetsDigest {
+	sum := sha256.Sum256([]byte(strings.Join(l.Targets(), "\n")))
+	return TargetsDigest(sum[:])
 }
 
 // BulkAction is what a bulk does to each link.
@@ -165,7 +178,17 @@ func (c Bulk) applyTo(e editor, key link.Key) (changed bool, err error) {
 	}
 }
 
+// hasChecked reports whether a link still has the targets that the sender saw. The replacement in any other could be a
+// target that is not allowed.
+func (c Bulk) hasChecked(l link.Link) bool {
+	position := slices.Index(c.Aliases, l.Key())
+	return position < len(c.Checked) && c.Checked[position] == DigestTargets(l)
+}
+
 func (c Bulk) edit(e editor, before link.Record) (changed bool, err error) {
+	if c.Work.ReplaceFrom != "" && !c.hasChecked(before.Link) {
+		return false, ErrChangedSince
+	}
 	change, err := c.Work.ChangeFor(before)
 	if err != nil {
 		return false, err
@@ -208,6 +231,9 @@ func (c UndoBulk) undoFor(e editor, key link.Key) error {
 	last, err := e.a.tx.LastChangeNumber(key)
 	if err != nil {
 		return fmt.Errorf("read history: %w", err)
+	}
+	if number == 0 {
+		return ErrNoChange
 	}
 	if number != last {
 		return ErrChangedSince

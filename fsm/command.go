@@ -98,6 +98,8 @@ const (
 	kindRename           kind = 62
 	kindBulk             kind = 63
 	kindUndoBulk         kind = 64
+	kindRepoint          kind = 65
+	kindGiveUpDeleted    kind = 66
 )
 
 // decoders has the type of each kind of command.
@@ -168,6 +170,8 @@ var decoders = map[kind]func(body []byte) (decodedCommand, error){
 	kindRename:           decodeAs[Rename],
 	kindBulk:             decodeAs[Bulk],
 	kindUndoBulk:         decodeAs[UndoBulk],
+	kindRepoint:          decodeAs[Repoint],
+	kindGiveUpDeleted:    decodeAs[GiveUpDeleted],
 }
 
 // catalogueKinds are the commands that change the catalogue, which only the shard main takes.

@@ -103,6 +103,8 @@ func drawEntry(t *rapid.T, now link.Time, leader *replica) []byte {
 		encode(t, noSession, now, fsm.UndoBulk{By: by, ID: "undo " + bulk, Aliases: []link.Key{key}, Undone: bulk, Keeping: keeping}),
 		encode(t, noSession, now, fsm.Point{By: by, Pointer: pointer}),
 		encode(t, noSession, now, fsm.Unpoint{Alias: key, CreatedAt: visit.CreatedAt}),
+		encode(t, noSession, now, fsm.Repoint{Pointer: pointer}),
+		encode(t, noSession, now, fsm.GiveUpDeleted{By: by, Alias: key, CreatedAt: now - second}),
 		encode(t, noSession, now, fsm.Rename{By: by, Alias: key, CreatedAt: visit.CreatedAt, To: newAlias, Keep: keep}),
 	}).Draw(t, "entry")
 }

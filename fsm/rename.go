@@ -55,7 +55,8 @@ func (c Point) point(a *application) error {
 		if holder.Key() == pointer.Key() {
 			return nil
 		}
-		// It only gives the link another spelling, which the API has to find too.
+		// The new alias is another spelling of one that the link has. It is stored all the same, because the API finds
+		// links by their exact aliases.
 		return insertPointer(a, pointer)
 	}
 
@@ -122,6 +123,37 @@ func (c Unpoint) apply(a *application) (struct{}, error) {
 		return struct{}{}, nil
 	}
 	return struct{}{}, a.removeLink(c.Alias)
+}
+
+// Repoint brings what a pointer knows of its link up to date. It is safe to repeat.
+//
+// It has no credential, because its sender has read that link.
+type Repoint struct {
+	ofPeople
+	// Pointer has the time of the one that it replaces.
+	Pointer frozen.Link `cbor:"1,keyasint"`
+}
+
+func (Repoint) kind() kind { return kindRepoint }
+
+func (c Repoint) apply(a *application) (struct{}, error) {
+	pointer := c.Pointer.ToLink()
+	if err := a.checkWritable(pointer.Key()); err != nil {
+		return struct{}{}, err
+	}
+	holder, _, err := a.tx.Link(pointer.Key())
+	if err != nil {
+		return struct{}{}, fmt.Errorf("read link: %w", err)
+	}
+	if !holder.IsPointer() || !pointer.IsPointer() || holder.CreatedAt != pointer.CreatedAt {
+		return struct{}{}, nil
+	}
+
+	if err := a.tx.SetRules(pointer); err != nil {
+		return struct{}{}, fmt.Errorf("store pointer: %w", err)
+	}
+	a.changed = append(a.changed, pointer.Key())
+	return struct{}{}, nil
 }
 
 // Rename has a link shown under an alias that leads to it, and returns the link.

@@ -108,7 +108,12 @@ func (e editor) revert(current link.Record, past history.Change) (link.Record, e
 	if past.Action == history.Renamed {
 		change = current.Renaming(past.Before.ShownAlias())
 	}
-	if err := checkHandOver(e.a, e.actor, current, change); err != nil {
+	// An admin may give a link back to nobody, which no edit can do.
+	handOver := change
+	if e.actor.IsAdmin() && past.Before.Owner == link.Nobody {
+		handOver.Owner = nil
+	}
+	if err := checkHandOver(e.a, e.actor, current, handOver); err != nil {
 		return link.Record{}, err
 	}
 

@@ -44,6 +44,9 @@ func newBulkSubcommand(group *resourceGroup, name, short string, work func(*cobr
 		use:   name + " [ALIAS...]",
 		short: short,
 		call: func(in invocation) (client.BulkResult, error) {
+			if err := checkNotEmpty(in.command, "tag", "search", "domain", "owner", "team", "state"); err != nil {
+				return client.BulkResult{}, err
+			}
 			bulk, err := picked.pick(work(in.command), in.args)
 			if err != nil {
 				return client.BulkResult{}, err

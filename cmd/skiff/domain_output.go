@@ -37,7 +37,7 @@ func printDomain(command *cobra.Command, domain client.Domain) {
 		{"Alias length", fmt.Sprint(domain.AliasLength)},
 		{"Shared links", yesOrNo(domain.SharedLinks)},
 		{"Dashboard", yesOrNo(domain.Dashboard)},
-		{"Holds deleted aliases", yesOrNo(domain.HoldDeleted)},
+		{"Hold deleted", yesOrNo(domain.HoldDeleted)},
 		{"Teams", cmp.Or(strings.Join(domain.Teams, ", "), "everybody")},
 	})
 }

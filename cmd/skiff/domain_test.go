@@ -41,6 +41,8 @@ func TestEverySettingOfADomainIsSetAndCleared(t *testing.T) {
 		AliasLength:      5,
 		SharedLinks:      true,
 		Dashboard:        true,
+		HoldDeleted:      true,
+		Teams:            []string{},
 		CreationDate:     created.CreationDate,
 	}, created)
 	assert.Regexp(t, `default +0 +yes +-\ntea.example +0 +yes +https://example.com/root`, admin.succeed("domain", "list"))
@@ -50,9 +52,9 @@ func TestEverySettingOfADomainIsSetAndCleared(t *testing.T) {
 
 	admin.succeed("domain", "edit", "tea.example",
 		"--root-redirect", "", "--not-found-redirect", "", "--expired-redirect", "", "--alias-length", "0",
-		"--loose-aliases=false", "--fall-back=false", "--shared-links=false", "--dashboard=false")
+		"--loose-aliases=false", "--fall-back=false", "--shared-links=false", "--dashboard=false", "--hold-deleted=false")
 	cleared := succeedAsJSON[client.Domain](admin, "domain", "show", "tea.example")
-	assert.Equal(t, client.Domain{Host: "tea.example", AliasLength: 8, CreationDate: created.CreationDate}, cleared)
+	assert.Equal(t, client.Domain{Host: "tea.example", AliasLength: 8, Teams: []string{}, CreationDate: created.CreationDate}, cleared)
 }
 
 func TestLinkCommandsKeepToTheirDomain(t *testing.T) {

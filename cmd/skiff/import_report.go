@@ -56,8 +56,12 @@ func (c *importCommand) printNotices(command *cobra.Command, summary importer.Su
 		printNotice(command, "%s", notice)
 	}
 	if len(summary.UnknownTeams) > 0 {
-		printNotice(command, "This cluster has no team %s, or you are not in it. Its links have no team until you import with --update.",
+		printNotice(command, "This cluster has no team %s, or you are not in it. Its links get it with --on-conflict update.",
 			strings.Join(summary.UnknownTeams, ", "))
+	}
+	if len(summary.LostAliases) > 0 {
+		printNotice(command, "Some links could not be renamed as the file says, and answer only to earlier aliases: %s. --strict lists them.",
+			strings.Join(summary.LostAliases, ", "))
 	}
 	if len(summary.UnknownUsers) > 0 {
 		printNotice(command, "This cluster has no user %s. You own their links, and nothing is shared with them.",

@@ -28,7 +28,10 @@ func newKeyCreateCommand(group *resourceGroup) *cobra.Command {
 		use:   "create",
 		short: "Make a key, and print it this once",
 		call: func(in invocation) (client.Key, error) {
-			var err error
+			err := checkNotEmpty(in.command, "scopes", "expires")
+			if err != nil {
+				return client.Key{}, err
+			}
 			newKey.Scopes, err = client.ParseScopes(scopes)
 			if err != nil {
 				return client.Key{}, fmt.Errorf("--scopes: %w", err)

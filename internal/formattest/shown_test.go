@@ -1,6 +1,7 @@
 package formattest
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -75,8 +76,20 @@ func readShown(t *testing.T, path string) shown {
 	for i := range s.Links {
 		s.Links[i].Rules = append([]client.Rule{}, s.Links[i].Rules...)
 		s.Links[i].Split = append([]client.Share{}, s.Links[i].Split...)
+		s.Links[i].FormerAliases = append([]string{}, s.Links[i].FormerAliases...)
+		s.Links[i].State = cmp.Or(s.Links[i].State, stateOfReleased(s.Links[i]))
 	}
 	return s
+}
+
+// stateOfReleased works out what the first release did not show. It had no start dates.
+func stateOfReleased(l client.Link) client.State {
+	hasEnded := l.ExpireDate != nil && l.ExpireDate.Before(time.Now())
+	isUsedUp := l.VisitsLeft != nil && *l.VisitsLeft == 0
+	if hasEnded || isUsedUp {
+		return client.Expired
+	}
+	return client.Live
 }
 
 // awaitRest waits until the node has sent and aggregated all visits, and swept all but so many links.

@@ -21,6 +21,7 @@ func TestNoFieldIsLostOnTheWay(t *testing.T) {
 	require.Equal(t, record, throughCBOR(t, frozen.FromRecord(record)).ToRecord())
 
 	change := filled[link.Change](t)
+	change.LaterAliases = nil // Only the state machine makes such a change, so none is ever sent.
 	require.Equal(t, change, throughCBOR(t, frozen.FromChange(change)).ToChange())
 
 	onDomain := filled[domain.Domain](t)

@@ -13,7 +13,7 @@ type Pointer struct {
 	To Key
 	// CreatedAt tells that link from one that takes its key afterwards.
 	CreatedAt Time
-	// Owner, Team and ForwardsPath are as the link had them at the rename. They say who may make aliases below this one.
+	// Owner, Team and ForwardsPath are a copy of the link's, which may be out of date. They say who may make aliases below this one.
 	Owner        UserID
 	Team         TeamID
 	ForwardsPath bool

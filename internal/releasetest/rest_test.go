@@ -52,6 +52,10 @@ func (l restLister) listRequest(subject string, operation operation) {
 	for _, parameter := range operation.Parameters {
 		name := parameter.In + " " + parameter.Name
 		l.walk(subject+" "+name, parameter.Schema, nil, l.listRequestValue)
+		// A parameter that may be repeated also takes a single value.
+		if parameter.Schema.Items != nil {
+			l.walk(subject+" "+name, parameter.Schema.Items, nil, l.listRequestValue)
+		}
 		if parameter.Required {
 			required = append(required, name)
 		}

@@ -101,6 +101,14 @@ func (tx *Tx) AddChange(of link.Link, change history.Change) error {
 	}
 	number := last + 1
 
+	// An import chooses its links' times, so it could give a new link the identity of an old one, and read its targets.
+	isNewLink := change.Before == nil && change.Action != history.Restored
+	if isNewLink && last > 0 {
+		if err := tx.ForgetStates(of); err != nil {
+			return err
+		}
+	}
+
 	const statement = `
 		INSERT INTO history (id, time, user, bulk, action, link_created_at, before, after)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?)`

@@ -113,10 +113,12 @@ func (b *Bulks) Run(ctx context.Context, by usecase.Caller, idempotencyKey strin
 	}
 	id := request.id(by.ID, idempotencyKey)
 	run := b.newRun(by, id, planned.keys, planned.result)
-	// Deleting must work on a full disk, as the way to free it.
-	run.mayFillDisk = request.Action != BulkDelete && request.Action != BulkPurge
+	// Deleting and purging must work on a nearly full disk, as the way to free it. The bin takes space at first, so only
+	// a few links are deleted at a time there.
+	isSmallDeletion := request.Action == BulkDelete && len(planned.keys) <= MaxBatch
+	run.ignoresReserve = isSmallDeletion || request.Action == BulkPurge
 	run.commandFor = func(keys []link.Key) fsm.Command[[]fsm.BulkOutcome] {
-		return fsm.Bulk{By: by.Credential, ID: id, Aliases: keys, Work: planned.work, Keeping: b.keeping}
+		return fsm.Bulk{By: by.Credential, ID: id, Aliases: keys, Work: planned.work, Keeping: b.keeping, Checked: planned.checkedTargets(keys)}
 	}
 	return run.finish(ctx)
 }
@@ -139,7 +141,7 @@ func (b *Bulks) Undo(ctx context.Context, by usecase.Caller, undone history.Bulk
 
 	id := UndoID(undone)
 	run := b.newRun(by, id, keys, BulkResult{Matched: len(keys)})
-	run.mayFillDisk = true
+
 	run.commandFor = func(keys []link.Key) fsm.Command[[]fsm.BulkOutcome] {
 		return fsm.UndoBulk{By: by.Credential, ID: id, Aliases: keys, Undone: undone, Keeping: b.keeping}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/differences"
 	"github.com/skiff/skiff/internal/shortener/usecase"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 const (
@@ -31,7 +32,9 @@ type bulkPlan struct {
 
 	// keys has the links that would change.
 	keys []link.Key
-	// result has all but how many do.
+	// checked has their targets as they were read, if the work is a replacement.
+	checked map[link.Key]fsm.TargetsDigest
+	// result lacks the id, and the count of the links that change.
 	result BulkResult
 }
 
@@ -45,6 +48,7 @@ func (b *Bulks) plan(ctx context.Context, by usecase.Caller, request BulkRequest
 	}
 
 	p := &bulkPlan{by: by, targets: b.targets, describer: usecase.NewDescriber(b.state, by), work: work}
+	p.checked = map[link.Key]fsm.TargetsDigest{}
 	if request.Selection == nil {
 		return p, b.planNamed(p, request.Refs)
 	}
@@ -162,6 +166,9 @@ func (p *bulkPlan) add(record link.Record) error {
 	}
 
 	p.keys = append(p.keys, record.Key())
+	if p.work.ReplaceFrom != "" {
+		p.checked[record.Key()] = fsm.DigestTargets(record.Link)
+	}
 	if len(p.result.Samples) == maxSamples {
 		return nil
 	}
@@ -171,6 +178,14 @@ func (p *bulkPlan) add(record link.Record) error {
 	}
 	p.result.Samples = append(p.result.Samples, BulkSample{Link: ref, Differences: differences.Of(described)})
 	return nil
+}
+
+// checkedTargets gives what fsm.Bulk needs for some of the links.
+func (p *bulkPlan) checkedTargets(keys []link.Key) []fsm.TargetsDigest {
+	if p.work.ReplaceFrom == "" {
+		return nil
+	}
+	return lists.Convert(keys, func(key link.Key) fsm.TargetsDigest { return p.checked[key] })
 }
 
 // foresee gives the states that the history would get for a link, or why it stays as it is.

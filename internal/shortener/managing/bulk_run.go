@@ -33,8 +33,9 @@ type bulkRun struct {
 	describer usecase.Describer
 	keys      []link.Key
 	// commandFor gives the step for some of the keys.
-	commandFor  func([]link.Key) fsm.Command[[]fsm.BulkOutcome]
-	mayFillDisk bool
+	commandFor func([]link.Key) fsm.Command[[]fsm.BulkOutcome]
+	// ignoresReserve lets it go on while the disk is nearly full.
+	ignoresReserve bool
 
 	// outcomes has that of each key, as far as it is known.
 	outcomes []fsm.BulkOutcome
@@ -85,9 +86,9 @@ func (r *bulkRun) finish(ctx context.Context) (BulkResult, error) {
 
 // sendTo gives a shard its links, and returns those that it does not own.
 func (r *bulkRun) sendTo(ctx context.Context, shard string, positions []int) (elsewhere []int, err error) {
-	class := cluster.Edit
-	if r.mayFillDisk {
-		class = cluster.Bulk
+	class := cluster.Bulk
+	if r.ignoresReserve {
+		class = cluster.Edit
 	}
 
 	for step := range slices.Chunk(positions, stepLinks) {
@@ -106,9 +107,14 @@ func (r *bulkRun) sendTo(ctx context.Context, shard string, positions []int) (el
 		notify.Pause(ctx, restAfter(time.Since(started)))
 	}
 
-	// Bulk entries don't wait for the followers. This empty edit does, and a node that has applied it has all before it.
-	_, err = submitPatiently(ctx, r.state, shard, cluster.Edit, fsm.Delete{})
-	return elsewhere, err
+	return elsewhere, r.awaitFollowers(ctx, shard)
+}
+
+// awaitFollowers is needed because bulk entries don't wait for them. An edit does, even one that deletes nothing, and a
+// node that has applied it has all the entries before it.
+func (r *bulkRun) awaitFollowers(ctx context.Context, shard string) error {
+	_, err := submitPatiently(ctx, r.state, shard, cluster.Edit, fsm.Delete{})
+	return err
 }
 
 // restAfter leaves the nodes some time for redirects. A step that was slow for another reason, such as an election, needs

@@ -140,6 +140,10 @@ func (c *Creator) firstAttempt(ctx context.Context, by usecase.Caller, draft Dra
 		return nil, err
 	}
 
+	if err := usecase.ReviewPointersAbove(ctx, c.state, by, onDomain, record.Alias); err != nil {
+		return nil, err
+	}
+
 	return &attempt{domain: onDomain, drawnKey: draft.drawnKey(onDomain), claim: fsm.Claim{
 		Record: frozen.FromRecord(record),
 		Shared: record.Strategy == link.Hash && record.IsOrdinary(),
@@ -172,7 +176,7 @@ func (c *Creator) claimAll(ctx context.Context, by usecase.Caller, queue []*atte
 				outcomes[tried.position] = tried.outcomeWith(*result.Link, describer)
 				continue
 			}
-			goesOn, err := c.prepareRetry(ctx, tried, result)
+			goesOn, err := c.prepareRetry(ctx, by, tried, result)
 			if err != nil {
 				return err
 			}
@@ -187,7 +191,7 @@ func (c *Creator) claimAll(ctx context.Context, by usecase.Caller, queue []*atte
 }
 
 // prepareRetry reports whether an attempt that was refused is worth making again. An error fails the whole request.
-func (c *Creator) prepareRetry(ctx context.Context, tried *attempt, refused fsm.Claimed) (bool, error) {
+func (c *Creator) prepareRetry(ctx context.Context, by usecase.Caller, tried *attempt, refused fsm.Claimed) (bool, error) {
 	switch {
 	case refused.Refusal == fsm.ErrIdempotencyKeyReused:
 		return false, errKeyReused
@@ -200,7 +204,7 @@ func (c *Creator) prepareRetry(ctx context.Context, tried *attempt, refused fsm.
 	}
 
 	var err error
-	tried.hasFreedAlias, err = usecase.FreeIfUnused(ctx, c.state, tried.domain, tried.claim.ToLink().Alias)
+	tried.hasFreedAlias, err = usecase.FreeIfUnused(ctx, c.state, by, tried.domain, tried.claim.ToLink().Alias)
 	return tried.hasFreedAlias, err
 }
 

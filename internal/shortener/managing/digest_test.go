@@ -57,8 +57,8 @@ func TestDigestsStayAsReleased(t *testing.T) {
 func TestEveryFieldOfADraftChangesTheDigest(t *testing.T) {
 	ofEmptyDraft := digestOf(idempotencyKey, []Draft{{}})
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Draft]()) {
-		// An embedded struct is listed field by field too, and Unreadable is nothing that the client said.
-		if field.Anonymous || field.Name == "Unreadable" {
+		// An embedded struct is listed field by field too, and Unreadable and Drawn are nothing that the client said.
+		if field.Anonymous || field.Name == "Unreadable" || field.Name == "Drawn" {
 			continue
 		}
 		var draft Draft

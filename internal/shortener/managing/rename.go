@@ -88,7 +88,10 @@ func (e *Editor) point(ctx context.Context, by usecase.Caller, to link.Link, ali
 	if !found {
 		return fsm.ErrNoDomain
 	}
-	if _, err := usecase.FreeIfUnused(ctx, e.state, onDomain, alias); err != nil {
+	if err := usecase.ReviewPointersAbove(ctx, e.state, by, onDomain, alias); err != nil {
+		return err
+	}
+	if _, err := usecase.FreeIfUnused(ctx, e.state, by, onDomain, alias); err != nil {
 		return err
 	}
 

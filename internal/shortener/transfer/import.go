@@ -99,8 +99,10 @@ func (im *Importer) Import(
 		return client.ImportResult{}, err
 	}
 	noteOtherOwners(outcomes, otherOwners)
+	var lostAliases []string
 	if !request.DryRun {
-		if err := im.rename(ctx, by, request, checked, outcomes); err != nil {
+		lostAliases, err = im.rename(ctx, by, request, checked, outcomes)
+		if err != nil {
 			return client.ImportResult{}, err
 		}
 	}
@@ -110,6 +112,7 @@ func (im *Importer) Import(
 		Aliases:      checked.aliases,
 		UnknownUsers: reader.users.unknown,
 		UnknownTeams: reader.teams.unknown,
+		LostAliases:  lostAliases,
 	}
 	// A dry run has made the replica catch up, so that it knows the current version.
 	if request.DryRun {

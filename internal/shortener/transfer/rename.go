@@ -11,10 +11,11 @@ import (
 	"github.com/skiff/skiff/internal/shortener/usecase"
 )
 
-// rename gives the stored links their later aliases. A link that can't have one of them is marked as one that differs.
+// rename gives the stored links their later aliases. It marks a link that can't have one of them as one that differs, and
+// gives the newest aliases of the first few such links.
 func (im *Importer) rename(
 	ctx context.Context, by usecase.Caller, request client.ImportRequest, checked checkedLinks, outcomes []fsm.Outcome,
-) error {
+) (lost []string, err error) {
 	for i, outcome := range outcomes {
 		aliases := request.Links[checked.positions[i]].RenamedTo
 		// An unchanged link is included, as an earlier try may have ended before its aliases.
@@ -27,11 +28,12 @@ func (im *Importer) rename(
 		_, isRefused := errors.AsType[fsm.Refusal](err)
 		if isRefused || errors.Is(err, link.ErrInvalid) {
 			outcomes[i] |= fsm.Differs
+			lost = append(lost, aliases[len(aliases)-1])
 			continue
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return lost[:min(len(lost), maxUnknownUsers)], nil
 }

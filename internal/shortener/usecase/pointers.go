@@ -3,11 +3,14 @@ package usecase
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/domain"
+	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/reading"
 )
@@ -76,25 +79,83 @@ func Follow(find Finder, pointer link.Link, freshness reading.Freshness) (readin
 	return found, nil
 }
 
-// FreeIfUnused removes the pointer that holds an alias, if its link is gone for good, and reports whether it has.
+// FreeIfUnused removes the pointer that holds an alias, and reports whether it has. It does so if the pointer's link is
+// gone for good, or is in the bin and may be displaced by the caller.
 //
 // A link and its pointers may lie in different shards, so they can't be removed together. A pointer that is left over
 // serves nobody, and stays until its alias is wanted.
-func FreeIfUnused(ctx context.Context, state *State, d *domain.Domain, alias string) (bool, error) {
-	if !state.HasVersion(fsm.PeopleVersion) {
-		return false, nil
-	}
-	// Looking as a visitor does also finds the holder of another spelling.
-	match, err := state.FindHeld(fsm.PathRequest{Host: d.Host, Path: alias, Now: state.Now()})
-	if err != nil || match.Link == nil || !match.Link.IsPointer() {
-		return false, err
-	}
-	found, err := Follow(state.Links.Link, *match.Link, reading.Confirmed)
-	if err != nil || found.Record != nil || found.Deleted != nil {
+func FreeIfUnused(ctx context.Context, state *State, by Caller, d *domain.Domain, alias string) (bool, error) {
+	pointer, found, err := pointerUnder(state, d, alias)
+	if err != nil || pointer == nil || found.Record != nil {
 		return false, err
 	}
 
-	key := match.Link.Key()
-	_, err = SubmitFor(ctx, state, key, cluster.Edit, fsm.Unpoint{Alias: key, CreatedAt: match.Link.CreatedAt})
+	if deleted := found.Deleted; deleted != nil {
+		giveUp := fsm.GiveUpDeleted{By: by.Credential, Alias: deleted.Key(), CreatedAt: deleted.CreatedAt}
+		_, err := SubmitFor(ctx, state, deleted.Key(), cluster.Edit, giveUp)
+		if errors.Is(err, fsm.ErrAliasTaken) || errors.Is(err, fsm.ErrAliasHeld) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	err = unpoint(ctx, state, *pointer)
 	return err == nil, err
+}
+
+// ReviewPointersAbove must come before a new alias that has several parts. Who may make that depends on the links of its
+// shorter starts, and a pointer among those only knows its link as it was at the last review.
+func ReviewPointersAbove(ctx context.Context, state *State, by Caller, d *domain.Domain, alias string) error {
+	if by.ManagesAll() {
+		return nil
+	}
+	parts := strings.Split(alias, "/")
+	for count := 1; count < len(parts); count++ {
+		if err := reviewPointer(ctx, state, d, strings.Join(parts[:count], "/")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func reviewPointer(ctx context.Context, state *State, d *domain.Domain, alias string) error {
+	pointer, found, err := pointerUnder(state, d, alias)
+	if err != nil || pointer == nil {
+		return err
+	}
+	renamed := cmp.Or(found.Record, found.Deleted)
+	if renamed == nil {
+		return unpoint(ctx, state, *pointer)
+	}
+
+	current := link.PointerTo(renamed.Link, pointer.Alias, pointer.CreatedAt)
+	if *current.Rules.Pointer == *pointer.Rules.Pointer {
+		return nil
+	}
+	_, err = SubmitFor(ctx, state, current.Key(), cluster.Edit, fsm.Repoint{Pointer: frozen.FromLink(current)})
+	return err
+}
+
+// pointerUnder gives the pointer that holds an alias, or nil, and the link that it leads to.
+func pointerUnder(state *State, d *domain.Domain, alias string) (*link.Link, reading.Found, error) {
+	if !state.HasVersion(fsm.PeopleVersion) {
+		return nil, reading.Found{}, nil
+	}
+	// Looking as a visitor does also finds the holder of another spelling. It may find a shorter alias too, or one of the
+	// default domain, and those don't hold this one.
+	match, err := state.FindHeld(fsm.PathRequest{Host: d.Host, Path: alias, Now: state.Now()})
+	if err != nil || match.Link == nil || !match.Link.IsPointer() {
+		return nil, reading.Found{}, err
+	}
+	if wanted := (link.Link{Domain: d.ID, Alias: alias}); match.Link.LooseKey() != wanted.LooseKey() {
+		return nil, reading.Found{}, nil
+	}
+	found, err := Follow(state.Links.Link, *match.Link, reading.Confirmed)
+	return match.Link, found, err
+}
+
+func unpoint(ctx context.Context, state *State, pointer link.Link) error {
+	_, err := SubmitFor(ctx, state, pointer.Key(), cluster.Edit, fsm.Unpoint{Alias: pointer.Key(), CreatedAt: pointer.CreatedAt})
+	return err
 }

@@ -118,6 +118,8 @@ type Summary struct {
 	UnknownUsers []string `json:"-"`
 	// UnknownTeams is the same for teams, and also has those that the importer is not in.
 	UnknownTeams []string `json:"-"`
+	// LostAliases has some of those that renamed links had, and could not get again.
+	LostAliases []string `json:"-"`
 }
 
 // Rejected counts the rows in the report of rejects.

@@ -98,6 +98,7 @@ func (o *outcomes) note(b *batch, result client.ImportResult) error {
 	o.summary.Unchanged += int64(result.Unchanged)
 	o.summary.UnknownUsers = appendDistinct(o.summary.UnknownUsers, result.UnknownUsers...)
 	o.summary.UnknownTeams = appendDistinct(o.summary.UnknownTeams, result.UnknownTeams...)
+	o.summary.LostAliases = appendDistinct(o.summary.LostAliases, result.LostAliases...)
 
 	if err := o.noteRejects(b, result); err != nil {
 		return err

@@ -14,6 +14,10 @@ var errTooManyToDelete = problem.New(http.StatusRequestEntityTooLarge, "up to 1,
 
 // deleteLinks deletes the links that are named or ticked, after asking.
 func deleteLinks(req *request) error {
+	// The form of the first release names its list in this way.
+	if !req.r.PostForm.Has(backField) {
+		req.r.PostForm.Set(backField, address(linksPath, "q", req.input.posted("q"), "tag", req.input.posted("tag")))
+	}
 	if req.input.checked(allField) {
 		req.r.PostForm.Set(actionField, "delete")
 		return changeInBulk(req)

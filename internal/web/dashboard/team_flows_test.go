@@ -112,7 +112,7 @@ func TestHistoryTheBinAndANewLinkFromAnyPage(t *testing.T) {
 	b.inspect("team-link")
 
 	b.do(chromedp.KeyEvent("n"))
-	b.do(chromedp.KeyEvent("www.tea.example/oolong"))
+	b.fill("new-target", "www.tea.example/oolong")
 	promised := b.text("#new-link [data-short-url]")
 	b.do(chromedp.WaitVisible(chromedp.CSS("#new-link .preview img")))
 	b.inspect("new-link")
