@@ -145,7 +145,7 @@ func (l *linkRoutes) list(c call, in *listLinksInput) (*body[client.LinkPage], e
 	if err != nil {
 		return nil, err
 	}
-	links := lists.Convert(found.Links, func(detail usecase.Detail) client.Link { return c.present(detail) })
+	links := lists.Convert(found.Links, c.present)
 	return answer(client.LinkPage{Links: links, Next: client.Cursor(found.Next)}), nil
 }
 
