@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -20,8 +21,8 @@ type BuildOptions struct {
 
 // Build compiles skiff. Its error includes what the compiler said.
 func Build(ctx context.Context, options BuildOptions) error {
-	tags := strings.Join(options.Tags, ",")
-	command := exec.CommandContext(ctx, "go", "build", "-tags", tags, "-o", options.Binary, skiffPackage)
+	tags := strings.Join(slices.Concat(releaseTags, options.Tags), ",")
+	command := exec.CommandContext(ctx, "go", "build", "-trimpath", "-tags", tags, "-o", options.Binary, skiffPackage)
 	command.Dir = options.Checkout
 	output, err := command.CombinedOutput()
 	if err != nil {
@@ -29,3 +30,6 @@ func Build(ctx context.Context, options BuildOptions) error {
 	}
 	return nil
 }
+
+// releaseTags are those of scripts/compile.sh. With them a build is like a release's, and shares what that has compiled.
+var releaseTags = []string{"netgo", "osusergo", "sqlite_omit_load_extension"}
