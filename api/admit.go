@@ -29,6 +29,7 @@ type demand struct {
 	// isPage means that it answers with a page of links.
 	isPage     bool
 	isDownload bool
+	isReport   bool
 }
 
 // demands has the operations that are heavy, by their ids.
@@ -39,6 +40,8 @@ var demands = map[string]demand{
 	"audit":        {limits: usualLimits, isPage: true},
 	"link_history": {limits: usualLimits, isPage: true},
 	"export":       {limits: usualLimits, isDownload: true},
+	"qr":           {limits: usualLimits, isDownload: true},
+	"analytics":    {limits: usualLimits, isReport: true},
 }
 
 func demandOf(operationID string) demand {
@@ -172,6 +175,9 @@ func (a *applicant) awaitRoom(data []byte) error {
 	workBytes := int64(workPerByte*len(data) + workPerValue*values)
 	if a.demand.isPage {
 		workBytes += intake.PageBytes(a.pageSize())
+	}
+	if a.demand.isReport {
+		workBytes += intake.ReportBytes
 	}
 	endWork, err := a.rest.intake.StartWork(ctx, a.actor.ID, workBytes)
 	if err != nil {

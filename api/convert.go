@@ -38,6 +38,7 @@ func draftOf(asked client.NewLink) managing.Draft {
 			Allowed:    nilIfEmpty(asked.AllowedUsers),
 			ForMembers: asked.Visibility == client.Members,
 			Team:       nilIf(asked.Team, ""),
+			UTM:        utmOfNewLink(asked.UTM),
 		},
 		Domain:   asked.Domain,
 		Alias:    asked.CustomAlias,
@@ -89,6 +90,7 @@ func fieldsOf(change client.LinkChange) (managing.Fields, error) {
 		ForwardQuery: change.ForwardQuery.Or(false),
 		ForMembers:   visibility != nil && *visibility == client.Members,
 		Team:         change.Team.Or(""),
+		UTM:          utmChangeOf(change.UTM),
 		RoutingFields: managing.RoutingFields{
 			StartsAt:      start,
 			Fallback:      change.FallbackURL.Or(""),
@@ -98,6 +100,24 @@ func fieldsOf(change client.LinkChange) (managing.Fields, error) {
 			Split:         change.Split.Or(nil),
 		},
 	}, nil
+}
+
+// utmOfNewLink leaves alone the values that are not given, which the target may have by itself.
+func utmOfNewLink(asked client.UTM) link.UTMChange {
+	var change link.UTMChange
+	for position, value := range link.UTM(asked).Values() {
+		change[position] = nilIf(value, "")
+	}
+	return change
+}
+
+func utmChangeOf(field client.Optional[client.UTMChange]) link.UTMChange {
+	none := client.Null[string]()
+	asked := field.Or(client.UTMChange{Source: none, Medium: none, Campaign: none, Term: none, Content: none})
+	if asked == nil {
+		return link.UTMChange{}
+	}
+	return link.UTMChange{asked.Source.Or(""), asked.Medium.Or(""), asked.Campaign.Or(""), asked.Term.Or(""), asked.Content.Or("")}
 }
 
 // expiryOf gives nil for a date that is left out, and link.Never for a null.

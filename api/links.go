@@ -14,7 +14,6 @@ import (
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/support/lists"
 	"github.com/skiff/skiff/internal/web/problem"
-	"github.com/skiff/skiff/internal/web/qr"
 )
 
 // Once is embedded in the requests that honour an Idempotency-Key. Huma only looks into exported types.
@@ -85,15 +84,6 @@ func addLinkRoutes(rest *restAPI, config Config) {
 		Tags:        []string{linksTag},
 		Errors:      []int{http.StatusNotFound},
 	}, links.statistics)
-	route(rest, readers, huma.Operation{
-		Method:      http.MethodGet,
-		Path:        "links/{alias}/qr",
-		OperationID: "link_qr",
-		Summary:     "Draw a link's QR code",
-		Tags:        []string{linksTag},
-		Errors:      []int{http.StatusNotFound},
-		Responses:   fileResponses(qr.PNGType, qr.SVGType),
-	}, links.qrCode)
 	route(rest, readers, huma.Operation{
 		Method:      http.MethodGet,
 		Path:        "links/{alias}/destination",
@@ -209,25 +199,4 @@ func (l *linkRoutes) destination(c call, in *destinationInput) (*body[client.Des
 		return nil, err
 	}
 	return answer(found), nil
-}
-
-type qrCodeInput struct {
-	Named
-	Format client.ImageFormat `query:"format" enum:"png,svg" default:"png"`
-}
-
-func (l *linkRoutes) qrCode(c call, in *qrCodeInput) (*file, error) {
-	found, err := l.useCases.Reader.Get(c.by, refIn(l.useCases, c, in.Named))
-	if err != nil {
-		return nil, err
-	}
-	draw := qr.PNG
-	if in.Format == client.SVG {
-		draw = qr.SVG
-	}
-	image, err := draw(c.origin.On(found.Host).ShortURL(found.Alias))
-	if err != nil {
-		return nil, err
-	}
-	return &file{ContentType: image.ContentType, Body: image.Data}, nil
 }

@@ -25,13 +25,14 @@ An alias in a path is one percent-encoded segment, and the whole short URL may s
 
 // The tags that group the operations in the document.
 const (
-	linksTag   = "Links"
-	domainsTag = "Domains"
-	usersTag   = "Users"
-	teamsTag   = "Teams"
-	changesTag = "Changes"
-	keysTag    = "Keys"
-	clusterTag = "Cluster"
+	linksTag     = "Links"
+	domainsTag   = "Domains"
+	usersTag     = "Users"
+	teamsTag     = "Teams"
+	changesTag   = "Changes"
+	analyticsTag = "Analytics"
+	keysTag      = "Keys"
+	clusterTag   = "Cluster"
 )
 
 // humaConfig has the frame of the OpenAPI document, and the way in which bodies are read.
@@ -40,8 +41,8 @@ func humaConfig() huma.Config {
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "Skiff", Version: version.String(), Description: restDescription},
 		Tags: []*huma.Tag{
-			{Name: linksTag}, {Name: changesTag}, {Name: domainsTag}, {Name: usersTag}, {Name: teamsTag}, {Name: keysTag},
-			{Name: clusterTag},
+			{Name: linksTag}, {Name: analyticsTag}, {Name: changesTag}, {Name: domainsTag}, {Name: usersTag},
+			{Name: teamsTag}, {Name: keysTag}, {Name: clusterTag},
 		},
 		Components: &huma.Components{Schemas: newSchemas(), SecuritySchemes: maps.Clone(securitySchemes)},
 	}
@@ -67,6 +68,7 @@ func newSchemas() huma.Registry {
 	registerOptional[client.Role](schemas)
 	registerOptional[[]client.Rule](schemas)
 	registerOptional[[]client.Share](schemas)
+	registerOptional[client.UTMChange](schemas)
 	return schemas
 }
 

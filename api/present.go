@@ -54,6 +54,7 @@ func presentLink(detail usecase.Detail, origin front.Origin, now link.Time) clie
 		FormerAliases:  presentList(detail.FormerAliases()),
 		DeletionDate:   presentTime(detail.DeletedAt, 0),
 		TargetsHidden:  detail.HidesTargets,
+		UTM:            client.UTM(link.UTMOf(detail.URL)),
 	}
 	if rules.MaxVisits > 0 {
 		shown.MaxVisits = new(rules.MaxVisits)

@@ -51,6 +51,7 @@ func (rd *redirector) serve(w http.ResponseWriter, r *http.Request) int {
 		return opening.Proof{Credentials: rd.credentialsOf(r), Password: typedPassword, Client: rd.front.Client(r)}
 	}
 	request := opening.Request{Host: rd.front.Host(r), Path: path, Visit: visitOf(r, rd.front)}
+	request.Query = r.URL.RawQuery
 	opened, err := rd.useCases.Opener.Open(r.Context(), request, prove)
 	// Without this, some shared caches keep even a 302. Edits would not show then, and visits would not be counted.
 	w.Header()["Cache-Control"] = noStore
@@ -60,9 +61,10 @@ func (rd *redirector) serve(w http.ResponseWriter, r *http.Request) int {
 		return status
 	}
 
-	target := rd.targetFor(w, r, opened, request.Source)
-	rd.events.ResponseSent(requestID, http.MethodGet, managing.LoggedTarget(opened.Link, target))
-	return rd.lead(w, r, opened, target, sentPassword)
+	choice := rd.targetFor(w, r, opened, request.Source)
+	rd.useCases.Opener.Count(opened, request.Visit, choice)
+	rd.events.ResponseSent(requestID, http.MethodGet, managing.LoggedTarget(opened.Link, choice.URL))
+	return rd.lead(w, r, opened, choice.URL, sentPassword)
 }
 
 // credentialsOf gives the visitor's key and sign-in, as far as they have them.
@@ -78,13 +80,13 @@ func (rd *redirector) credentialsOf(r *http.Request) []account.KeyHash {
 }
 
 // targetFor picks the URL that a visitor gets. It is empty if they may not learn it.
-func (rd *redirector) targetFor(w http.ResponseWriter, r *http.Request, opened opening.Opened, source stats.Source) string {
+func (rd *redirector) targetFor(w http.ResponseWriter, r *http.Request, opened opening.Opened, source stats.Source) link.Choice {
 	routing := opened.Link.Routing()
 	if opened.FallsBack {
-		return routing.Fallback
+		return link.Choice{URL: routing.Fallback}
 	}
 	if !routing.DependsOnVisitor() {
-		return opened.Link.URL
+		return link.Choice{URL: opened.Link.URL}
 	}
 	visitor := visitorOf(r, rd.front, source, opened.At)
 	if routing.AsksForCity() {

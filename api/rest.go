@@ -51,6 +51,8 @@ func newRESTAPI(config Config, limits *intake.Intake, timer requestTimer) *restA
 
 	addLinkRoutes(rest, config)
 	addBatchRoute(rest, config)
+	addQRRoutes(rest, config)
+	addAnalyticsRoute(rest, config)
 	addHistoryRoutes(rest, config)
 	addBulkRoutes(rest, config)
 	addTransferRoutes(rest, config)

@@ -121,6 +121,9 @@ var rights = []right{
 	{request: "POST import", body: `{"links": [], "source": "dataset"}`, allowed: admins.and(createKey)},
 	{request: "GET export", allowed: users.and(readKey)},
 	{request: "GET export?owner=owner", allowed: linkReaders},
+	{request: "GET qr?q={alias}", allowed: users.and(readKey)},
+	{request: "GET analytics", allowed: users.and(readKey)},
+	{request: "GET analytics?alias={alias}", allowed: linkReaders},
 
 	{request: "POST domains", body: `{"host": "{new}.example"}`, allowed: admins, status: 201},
 	{request: "GET domains", allowed: users.and(readKey)},
@@ -184,6 +187,9 @@ var rights = []right{
 	{request: "GET /-/import", allowed: writers},
 	{request: "POST /-/import", allowed: writers, status: 400},
 	{request: "GET /-/export", allowed: users},
+	{request: "GET /-/qr?q={alias}", allowed: users},
+	{request: "GET /-/analytics", allowed: users},
+	{request: "GET /-/analytics/csv?table=day&alias={alias}", allowed: managers.and(viewer)},
 	{request: "GET /-/tools", allowed: users},
 
 	{request: "GET /-/keys", allowed: users},

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"net/url"
 )
@@ -72,15 +71,5 @@ func (d DomainLinks) Destination(ctx context.Context, alias string, visitor Visi
 
 // QRCode returns a picture of a link's short URL.
 func (d DomainLinks) QRCode(ctx context.Context, alias string, format ImageFormat) (image []byte, err error) {
-	path := d.path(alias, "/qr", url.Values{"format": {string(format)}})
-	r := request{method: http.MethodGet, path: path, timeout: answerTimeout}
-	err = d.client.do(ctx, r, func(response *http.Response) error {
-		body, err := io.ReadAll(response.Body)
-		if err != nil {
-			return err
-		}
-		image = body
-		return nil
-	})
-	return image, err
+	return d.StyledQRCode(ctx, alias, QRStyle{Format: format})
 }

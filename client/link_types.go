@@ -50,6 +50,7 @@ type NewLink struct {
 	Rules          []Rule         `json:"rules,omitempty" doc:"Up to 50. The first whose conditions all hold wins."`
 	Split          []Share        `json:"split,omitempty" doc:"Up to 10 targets, in place of original_url where no rule wins. A visitor keeps their draw."`
 	Team           string         `json:"team,omitempty" nullable:"true" doc:"All its members manage the link."`
+	UTM            UTM            `json:"utm,omitzero" doc:"Written into original_url, and into the targets of the rules and the split."`
 }
 
 // LinkChange is an edit. What is absent stays as it is.
@@ -72,6 +73,7 @@ type LinkChange struct {
 	Rules          Optional[[]Rule]     `json:"rules,omitzero" nullable:"true" doc:"Replaces all the rules."`
 	Split          Optional[[]Share]    `json:"split,omitzero" nullable:"true" doc:"Replaces the whole split."`
 	Team           Optional[string]     `json:"team,omitzero" nullable:"true" doc:"Null: none."`
+	UTM            Optional[UTMChange]  `json:"utm,omitzero" doc:"Changes the values that it names, in every target but the fallback. Null removes all five."`
 }
 
 // Link is a stored link.
@@ -107,6 +109,7 @@ type Link struct {
 	FormerAliases  []string   `json:"former_aliases" nullable:"false" doc:"Those that it had before a rename. They still lead to it."`
 	DeletionDate   *time.Time `json:"deletion_date,omitempty" doc:"Only for a link in the bin."`
 	TargetsHidden  bool       `json:"targets_hidden,omitempty" doc:"The link is protected and the key is a viewer's, so its targets are left out."`
+	UTM            UTM        `json:"utm,omitzero" doc:"What original_url has. Absent if that is none."`
 }
 
 // LinkQuery picks a page of links. The zero LinkQuery picks the newest 50 of all that the key manages.

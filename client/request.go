@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -51,6 +52,20 @@ func call[In, Out any](ctx context.Context, c *Client, r request, in *In) (Out, 
 func get[Out any](ctx context.Context, c *Client, path string) (Out, error) {
 	r := request{method: http.MethodGet, path: path, timeout: answerTimeout}
 	return call[struct{}, Out](ctx, c, r, nil)
+}
+
+// fetch sends a request whose answer is a small file.
+func (c *Client) fetch(ctx context.Context, r request) ([]byte, error) {
+	var file []byte
+	err := c.do(ctx, r, func(response *http.Response) error {
+		body, err := io.ReadAll(response.Body)
+		if err != nil {
+			return err
+		}
+		file = body
+		return nil
+	})
+	return file, err
 }
 
 // remove sends a DELETE. A server that fails may have carried it out first, and the next server then answers 404. So

@@ -70,6 +70,9 @@ func (w BulkWork) ChangeFor(before link.Record) (link.Change, error) {
 	}
 
 	change := w.Change.ToChange()
+	if err := checkRoomForUTM(before, change); err != nil {
+		return link.Change{}, err
+	}
 	if len(w.AddTags) > 0 || len(w.RemoveTags) > 0 {
 		tags := link.Retagged(before.With(change).Tags, w.RemoveTags, w.AddTags)
 		if len(tags) > link.MaxTags {

@@ -100,6 +100,9 @@ const (
 	kindUndoBulk         kind = 64
 	kindRepoint          kind = 65
 	kindGiveUpDeleted    kind = 66
+
+	kindRollUpVisits kind = 67
+	kindRollUpSums   kind = 68
 )
 
 // decoders has the type of each kind of command.
@@ -172,6 +175,9 @@ var decoders = map[kind]func(body []byte) (decodedCommand, error){
 	kindUndoBulk:         decodeAs[UndoBulk],
 	kindRepoint:          decodeAs[Repoint],
 	kindGiveUpDeleted:    decodeAs[GiveUpDeleted],
+
+	kindRollUpVisits: decodeAs[RollUpVisits],
+	kindRollUpSums:   decodeAs[RollUpSums],
 }
 
 // catalogueKinds are the commands that change the catalogue, which only the shard main takes.

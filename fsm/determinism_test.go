@@ -57,6 +57,7 @@ func drawEntry(t *rapid.T, now link.Time, leader *replica) []byte {
 		Key:       link.Key(alias),
 		CreatedAt: leader.link(alias).CreatedAt,
 		Day:       link.Day(limit),
+		Quarter:   link.Day(limit).FirstQuarter(),
 		Visits:    1,
 		Source:    &stats.Source{Referrer: about},
 	}
@@ -86,6 +87,8 @@ func drawEntry(t *rapid.T, now link.Time, leader *replica) []byte {
 		encode(t, noSession, now, fsm.Backfill{Limit: 1}),
 		encode(t, noSession, now, countOf(t, visit)),
 		encode(t, noSession, now, fsm.Aggregate{Bytes: 40}),
+		encode(t, noSession, now, fsm.RollUpVisits{Aliases: []link.Key{key}, Before: link.Day(limit), Pages: 1}),
+		encode(t, noSession, now, fsm.RollUpSums{Before: link.Day(limit)}),
 		encode(t, noSession, now, fsm.Sweep{Limit: 1}),
 		encode(t, noSession, now, fsm.AddUser{By: by, User: frozen.User{Name: about, Role: role, Quota: 3}}),
 		encode(t, noSession, now, fsm.EditUser{By: by, Name: about, Role: &role}),
@@ -125,9 +128,11 @@ var invariants = map[string]string{
 		SELECT count(*) FROM visits v LEFT JOIN links l USING (alias)
 		WHERE l.owner IS NOT v.owner
 			OR l.created_at IS NOT v.created_at
-			OR visits != day_visits + (SELECT total(visits) FROM visit_days WHERE alias = v.alias)`,
-	"each day has its row of visits": `
-		SELECT count(*) FROM visit_days WHERE alias NOT IN (SELECT alias FROM visits)`,
+			OR timeline IS NULL AND visits != day_visits + (SELECT total(visits) FROM visit_days WHERE alias = v.alias)`,
+	"the visits that have no timeline are counted": `
+		SELECT visits != (SELECT total(visits) FROM visits WHERE timeline IS NULL) FROM visit_backfill`,
+	"each day has its row of visits, which has no timeline": `
+		SELECT count(*) FROM visit_days WHERE alias NOT IN (SELECT alias FROM visits WHERE timeline IS NULL)`,
 	// Each tag is one letter, and a line break stands between two.
 	"the index of tags has as many as the links": `
 		SELECT (SELECT count(*) FROM tagged) != (SELECT total((length(tags) + 1) / 2) FROM links)`,

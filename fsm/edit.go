@@ -20,6 +20,9 @@ type Edit struct {
 func (Edit) kind() kind { return kindEdit }
 
 func (c Edit) neededVersion() int {
+	if c.Change.UTM != nil {
+		return AnalyticsVersion
+	}
 	if c.Change.Routing != nil {
 		return RoutingVersion
 	}
@@ -40,11 +43,23 @@ func (c Edit) apply(a *application) (frozen.Record, error) {
 		return frozen.Record{}, err
 	}
 
+	if err := checkRoomForUTM(before, change); err != nil {
+		return frozen.Record{}, err
+	}
+
 	after, err := a.changeLink(authorOf(actor), before, change, c.Keep)
 	if err != nil {
 		return frozen.Record{}, err
 	}
 	return frozen.FromRecord(after), nil
+}
+
+// checkRoomForUTM refuses values that would make a target too long. The sender can't tell, as it does not know the targets.
+func checkRoomForUTM(before link.Record, change link.Change) error {
+	if change.UTM != nil && !before.With(change).TargetsFit() {
+		return ErrTargetTooLong
+	}
+	return nil
 }
 
 // Delete puts links into the bin. Below PeopleVersion there is none, and they are gone for good. Its result has a refusal,

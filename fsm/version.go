@@ -27,6 +27,9 @@ const RoutingVersion = 2
 // of the first release keep the history and the bin too, as no node of that release applies them any more.
 const PeopleVersion = 2
 
+// AnalyticsVersion is the cluster version from which visits keep their time of day, and an edit may set UTM values.
+const AnalyticsVersion = 2
+
 // ofPeople is embedded in the commands that always need PeopleVersion.
 type ofPeople struct{}
 

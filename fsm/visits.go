@@ -158,8 +158,8 @@ func aggregate(a *application, bytes int) error {
 	return a.tx.PutVisited(changed)
 }
 
-// straysPerRow keeps a row of the longest aliases and referrers well within an entry of the log.
-const straysPerRow = 128
+// straysPerRow keeps a row of the longest aliases and sources well within an entry of the log.
+const straysPerRow = 100
 
 // setStraysAside stores the tallies of links that are leaving the shard, or have left. It gives the other keys, in order.
 func setStraysAside(a *application, byKey map[link.Key][]stats.Tally) ([]link.Key, error) {
@@ -208,13 +208,8 @@ func addTallies(a *application, row *store.Visited, tallies []stats.Tally) error
 		if tally.CreatedAt != row.CreatedAt {
 			continue // It was of an earlier link with this alias.
 		}
-		// The row holds only the latest day. Visits of any other go into a table of their own.
-		earlier := row.Add(tally)
-		if earlier.Visits <= 0 {
-			continue
-		}
-		if err := a.tx.AddEarlierVisits(row.Key, earlier); err != nil {
-			return fmt.Errorf("store earlier visits: %w", err)
+		if err := a.tx.CountVisits(row, tally); err != nil {
+			return fmt.Errorf("count visits: %w", err)
 		}
 	}
 	return nil

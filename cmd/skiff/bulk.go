@@ -103,6 +103,7 @@ func newBulkEditCommand(group *resourceGroup) *cobra.Command {
 		change.ExpireDate = set.expiryField(command)
 		change.Owner = ifGiven(command, "set-owner", set.owner)
 		change.Team = ifGivenOrNull(command, "set-team", set.team)
+		change.UTM = set.utm.changeField(command)
 		return client.Bulk{Change: &change}
 	})
 	command.Example = "  skiff bulk edit --tag spring --add-tag archive --expires 30d\n" +
@@ -115,6 +116,7 @@ func newBulkEditCommand(group *resourceGroup) *cobra.Command {
 	flags.StringVar(&set.expires, "expires", "", "`when` they end: a date, a time in RFC 3339, a span such as 30d, or never")
 	flags.StringVar(&set.owner, "set-owner", "", "as an admin, give them to this `user`")
 	flags.StringVar(&set.team, "set-team", "", "give them to this `team`; \"\" for none")
+	set.utm.add(flags)
 	return command
 }
 

@@ -2,11 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff/client"
@@ -30,6 +27,7 @@ func newLinkCommand() *cobra.Command {
 		newLinkUndoCommand(group),
 		newLinkStatsCommand(group),
 		newLinkQRCommand(group),
+		newLinkQRCodesCommand(group),
 	)
 }
 
@@ -162,32 +160,4 @@ func newLinkStatsCommand(group *resourceGroup) *cobra.Command {
 		},
 		print: printStats,
 	})
-}
-
-func newLinkQRCommand(group *resourceGroup) *cobra.Command {
-	return newAliasSubcommand(group, aliasSubcommand[client.Message]{
-		use:   "qr ALIAS FILE",
-		short: "Write a link's QR code to a .png or .svg file",
-		call:  writeQRCode,
-		print: printMessage,
-	})
-}
-
-func writeQRCode(in invocation, links client.DomainLinks) (client.Message, error) {
-	alias := in.args[0]
-	path := in.args[1]
-	extension := strings.TrimPrefix(filepath.Ext(path), ".")
-	format := client.ImageFormat(strings.ToLower(extension))
-	if format != client.PNG && format != client.SVG {
-		return client.Message{}, fmt.Errorf("%s: the name must end in .png or .svg", path)
-	}
-
-	image, err := links.QRCode(in.ctx, alias, format)
-	if err != nil {
-		return client.Message{}, err
-	}
-	if err := renameio.WriteFile(path, image, publicFileMode); err != nil {
-		return client.Message{}, err
-	}
-	return client.Message{Message: "Wrote " + path + "."}, nil
 }

@@ -23,6 +23,7 @@ type linkFlags struct {
 	owner        string
 	password     passwordFlags
 	routing      routingFlags
+	utm          utmFlags
 
 	// Only create has these.
 	domain   string
@@ -52,6 +53,7 @@ func (f *linkFlags) addShared(command *cobra.Command) {
 	flags.StringVar(&f.owner, "owner", "", "as an admin, give it to this `user`")
 	f.password.addAsk(command)
 	f.routing.addShared(command)
+	f.utm.add(flags)
 }
 
 func (f *linkFlags) addForCreate(command *cobra.Command) {
@@ -108,6 +110,7 @@ func (f *linkFlags) newLink(command *cobra.Command, target string) (client.NewLi
 		Rules:          valueOrZero(rules),
 		Split:          valueOrZero(split),
 		Team:           f.team,
+		UTM:            client.UTM(f.utm),
 	}, nil
 }
 
@@ -145,6 +148,7 @@ func (f *linkFlags) change(command *cobra.Command) (client.LinkChange, error) {
 		Rules:          rules,
 		Split:          split,
 		Team:           ifGivenOrNull(command, "team", f.team),
+		UTM:            f.utm.changeField(command),
 	}, nil
 }
 

@@ -37,6 +37,7 @@ TOML file named by --config. A flag beats a variable, and a variable beats the f
 		newBackupCommand(),
 		newRestoreCommand(),
 		newLinkCommand(),
+		newAnalyticsCommand(),
 		newBulkCommand(),
 		newTagCommand(),
 		newDomainCommand(),

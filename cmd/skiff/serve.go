@@ -98,6 +98,7 @@ func (c *serveCommand) addLinkFlags(flags *pflag.FlagSet) {
 	flags.Var(&s.DefaultTTL, "default-ttl", "how long a new link lasts, such as 30d, or never")
 	flags.Var(&s.KeepExpired, "keep-expired", "how long an owner can still renew a link after it expires")
 	flags.Var(&s.KeepDeleted, "keep-deleted", "how long a deleted link can be restored")
+	flags.Var(&s.KeepVisits, "keep-visits", "how long visits keep their time of day and their sources; counts by day stay")
 	flags.StringVar(&s.PublicURL, "public-url", "",
 		"`URL` that short links start with, such as https://s.example (default: the request's host)")
 	flags.StringVar(&s.RootRedirect, "root-redirect", "",

@@ -37,6 +37,7 @@ func TestNoFieldIsLostOnTheWay(t *testing.T) {
 	require.Equal(t, sources, throughCBOR(t, frozen.FromSources(sources)).ToSources())
 
 	tallies := filled[[]stats.Tally](t)
+	tallies[0].Quarter += tallies[0].Day.FirstQuarter() // It must lie in the day.
 	encoded, err := frozen.EncodeTallies(tallies)
 	require.NoError(t, err)
 	decoded, err := frozen.DecodeTallies(encoded)

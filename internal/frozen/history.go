@@ -81,6 +81,7 @@ type KeptVisits struct {
 	Visits  int64    `cbor:"1,keyasint,omitempty"`
 	Bots    int64    `cbor:"2,keyasint,omitempty"`
 	Sources *Sources `cbor:"3,keyasint,omitempty"`
-	// Days has every day with a visit, in order.
-	Days []DayCount `cbor:"4,keyasint,omitempty"`
+	// Timeline has the newest visits, as package timeline encodes them.
+	Timeline  []byte   `cbor:"4,keyasint,omitempty"`
+	LatestDay link.Day `cbor:"5,keyasint,omitempty"`
 }

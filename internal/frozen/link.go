@@ -164,8 +164,9 @@ type Change struct {
 	// Routing is nil for a change that leaves all of it alone.
 	Routing *RoutingChange `cbor:"13,keyasint,omitzero"`
 
-	ForMembers *bool        `cbor:"14,keyasint,omitzero"`
-	Team       *link.TeamID `cbor:"15,keyasint,omitzero"`
+	ForMembers *bool           `cbor:"14,keyasint,omitzero"`
+	Team       *link.TeamID    `cbor:"15,keyasint,omitzero"`
+	UTM        *link.UTMChange `cbor:"16,keyasint,omitzero"`
 }
 
 // FromChange gives the form in which a change is written to the log.
@@ -186,6 +187,7 @@ func FromChange(change link.Change) Change {
 		Routing:      fromRoutingChange(change.RoutingChange),
 		ForMembers:   change.ForMembers,
 		Team:         change.Team,
+		UTM:          change.UTM,
 	}
 }
 
@@ -207,5 +209,6 @@ func (c Change) ToChange() link.Change {
 		RoutingChange: c.Routing.toRoutingChange(),
 		ForMembers:    c.ForMembers,
 		Team:          c.Team,
+		UTM:           c.UTM,
 	}
 }

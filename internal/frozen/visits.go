@@ -4,11 +4,13 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/skiff/skiff/internal/link"
+	"github.com/skiff/skiff/internal/support/lists"
 	"github.com/skiff/skiff/internal/visits/stats"
 )
 
 // tally is a stats.Tally. There are very many, so it is an array, which spares the fields' numbers. An array can't gain
-// a field: a tally that says more needs a type of its own.
+// a field, so all that a tally has gained since the first release is in its source. The first release ignores those
+// fields, and this one does too until the cluster has version 2.
 type tally struct {
 	_ struct{} `cbor:",toarray"`
 	// Alias is the text of a link.Key.
@@ -19,13 +21,21 @@ type tally struct {
 	Source    *source
 }
 
-// source is a stats.Source.
+// source is a stats.Source, and the time of day.
 type source struct {
 	Bot      bool   `cbor:"1,keyasint,omitempty"`
 	Referrer string `cbor:"2,keyasint,omitempty"`
 	Browser  string `cbor:"3,keyasint,omitempty"`
 	System   string `cbor:"4,keyasint,omitempty"`
 	Country  string `cbor:"5,keyasint,omitempty"`
+
+	// QuarterOfDay counts from 1, and is 0 if it is not known.
+	QuarterOfDay uint8  `cbor:"6,keyasint,omitempty"`
+	UTMSource    string `cbor:"7,keyasint,omitempty"`
+	UTMMedium    string `cbor:"8,keyasint,omitempty"`
+	UTMCampaign  string `cbor:"9,keyasint,omitempty"`
+	Target       string `cbor:"10,keyasint,omitempty"`
+	IsSecret     bool   `cbor:"11,keyasint,omitempty"`
 }
 
 // EncodeTallies gives the bytes in which tallies travel through the log, and wait in the database to be aggregated.
@@ -37,7 +47,7 @@ func EncodeTallies(tallies []stats.Tally) ([]byte, error) {
 			CreatedAt: t.CreatedAt,
 			Day:       t.Day,
 			Visits:    t.Visits,
-			Source:    (*source)(t.Source),
+			Source:    sourceOf(t),
 		}
 	}
 	return cbor.Marshal(encodable)
@@ -55,17 +65,57 @@ func DecodeTallies(data []byte) ([]stats.Tally, error) {
 	if err := cbor.Unmarshal(data, &decoded); err != nil {
 		return nil, err
 	}
-	tallies := make([]stats.Tally, len(decoded))
-	for i, t := range decoded {
-		tallies[i] = stats.Tally{
-			Key:       link.Key(t.Alias),
-			CreatedAt: t.CreatedAt,
-			Day:       t.Day,
-			Visits:    t.Visits,
-			Source:    (*stats.Source)(t.Source),
-		}
+	return lists.Convert(decoded, tally.toTally), nil
+}
+
+func sourceOf(t stats.Tally) *source {
+	if t.Source == nil && t.Quarter == 0 {
+		return nil
 	}
-	return tallies, nil
+	var known stats.Source
+	link.Assign(&known, t.Source)
+
+	encodable := &source{
+		Bot:         known.Bot,
+		Referrer:    known.Referrer,
+		Browser:     known.Browser,
+		System:      known.System,
+		Country:     known.Country,
+		UTMSource:   known.UTMSource,
+		UTMMedium:   known.UTMMedium,
+		UTMCampaign: known.UTMCampaign,
+		Target:      known.Target,
+		IsSecret:    known.IsSecret,
+	}
+	if t.Quarter != 0 {
+		encodable.QuarterOfDay = uint8(t.Quarter-t.Day.FirstQuarter()) + 1
+	}
+	return encodable
+}
+
+func (t tally) toTally() stats.Tally {
+	decoded := stats.Tally{Key: link.Key(t.Alias), CreatedAt: t.CreatedAt, Day: t.Day, Visits: t.Visits}
+	if t.Source == nil {
+		return decoded
+	}
+
+	// The source is kept even if it has only the time. The first release sees a source here, and replicas must agree.
+	decoded.Source = &stats.Source{
+		Bot:         t.Source.Bot,
+		Referrer:    t.Source.Referrer,
+		Browser:     t.Source.Browser,
+		System:      t.Source.System,
+		Country:     t.Source.Country,
+		UTMSource:   t.Source.UTMSource,
+		UTMMedium:   t.Source.UTMMedium,
+		UTMCampaign: t.Source.UTMCampaign,
+		Target:      t.Source.Target,
+		IsSecret:    t.Source.IsSecret,
+	}
+	if t.Source.QuarterOfDay != 0 {
+		decoded.Quarter = t.Day.FirstQuarter() + link.Quarter(t.Source.QuarterOfDay-1)
+	}
+	return decoded
 }
 
 // Sources is a stats.Sources.

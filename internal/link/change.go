@@ -20,6 +20,8 @@ type Change struct {
 	ForMembers   *bool
 	Team         *TeamID
 	LaterAliases *[]string
+	// UTM is written into the targets, as the rest of the change leaves them.
+	UTM *UTMChange
 }
 
 // RoutingChange is the part of a Change that is about a link's Routing.
@@ -70,6 +72,10 @@ func (r Record) With(c Change) Record {
 		rules.Used = 0 // Visits are used up only under a limit.
 	}
 	r.SetRules(rules)
+
+	if c.UTM != nil {
+		r.Link = r.withUTM(*c.UTM)
+	}
 	return r
 }
 

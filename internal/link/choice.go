@@ -1,17 +1,27 @@
 package link
 
+// Choice is the target that a visitor gets.
+type Choice struct {
+	URL string
+	// Rule is the number of the route that has won, and Share that of the share of the split. They count from 1. Both are 0
+	// for the link's own URL.
+	Rule  int
+	Share int
+}
+
 // TargetFor picks the target of a live link for a visitor. It asks for their draw only if a split has to decide.
-func (l Link) TargetFor(visitor *Visitor, draw func() Draw) string {
+func (l Link) TargetFor(visitor *Visitor, draw func() Draw) Choice {
 	if l.Rules == nil {
-		return l.URL
+		return Choice{URL: l.URL}
 	}
 	if position, found := l.Rules.RouteFor(visitor); found {
-		return l.Rules.Routes[position].URL
+		return Choice{URL: l.Rules.Routes[position].URL, Rule: position + 1}
 	}
 	if len(l.Rules.Split) > 0 {
-		return l.Rules.Split[l.ShareFor(draw())].URL
+		position := l.ShareFor(draw())
+		return Choice{URL: l.Rules.Split[position].URL, Share: position + 1}
 	}
-	return l.URL
+	return Choice{URL: l.URL}
 }
 
 // PassOn adds to a location what the link forwards of a visitor's request: the rest of the path, and the raw query.

@@ -21,6 +21,8 @@ const (
 	DefaultKeep = Lifetime(30 * day)
 	// DefaultKeepDeleted is how long a deleted link waits in the bin.
 	DefaultKeepDeleted = Lifetime(30 * day)
+	// DefaultKeepVisits is how long the time of day and the sources of visits are kept.
+	DefaultKeepVisits = Lifetime(90 * day)
 )
 
 // From gives the expiry of a link that is made at the given instant.

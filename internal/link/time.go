@@ -38,6 +38,27 @@ func (d Day) Start() Time { return Time(int64(d) * day.Microseconds()) }
 
 func (d Day) String() string { return d.Start().UTC().Format(time.DateOnly) }
 
+// Quarter counts the quarters of an hour since 1970. In every time zone, each day and hour begins with one.
+type Quarter int32
+
+// The length of a Quarter, and how many a day has in UTC.
+const (
+	QuarterLength  = 15 * time.Minute
+	QuartersPerDay = Quarter(day / QuarterLength)
+)
+
+// Quarter is the one that an instant since 1970 lies in.
+func (t Time) Quarter() Quarter { return Quarter(int64(t) / QuarterLength.Microseconds()) }
+
+// Start is the quarter's first instant.
+func (q Quarter) Start() Time { return Time(int64(q) * QuarterLength.Microseconds()) }
+
+// Day is the day in UTC that the quarter lies in.
+func (q Quarter) Day() Day { return Day(q / QuartersPerDay) }
+
+// FirstQuarter is the one that the day begins with in UTC.
+func (d Day) FirstQuarter() Quarter { return Quarter(d) * QuartersPerDay }
+
 // lastYear is the last one that RFC 3339 can write.
 const lastYear = 9999
 

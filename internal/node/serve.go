@@ -125,6 +125,9 @@ func (s *Server) startBackgroundWork(recorder *visits.Recorder, mover *move.Driv
 		visits.Aggregate(ctx, s.cluster, s.replica.PendingVisitBytes, s.logger)
 	})
 	s.closers.runInBackground(func(ctx context.Context) {
+		visits.RollUp(ctx, s.cluster, s.replica.db, s.settings.KeepVisits, s.logger)
+	})
+	s.closers.runInBackground(func(ctx context.Context) {
 		backfill.Run(ctx, s.cluster, s.replica.db, s.logger)
 	})
 	s.closers.runInBackground(recorder.Run)

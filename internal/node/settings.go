@@ -50,6 +50,7 @@ type Settings struct {
 	BlockedDomains []string
 	KeepExpired    link.Lifetime
 	KeepDeleted    link.Lifetime
+	KeepVisits     link.Lifetime
 	Visits         settings.Switch
 
 	Join            []string
@@ -90,6 +91,7 @@ func Defaults() Settings {
 		Schemes:        []string{"http", "https"},
 		KeepExpired:    link.DefaultKeep,
 		KeepDeleted:    link.DefaultKeepDeleted,
+		KeepVisits:     link.DefaultKeepVisits,
 		Visits:         true,
 
 		Cache:          cache.Partitioned,

@@ -9,6 +9,7 @@
 //   - domains has the hosts that links are served on.
 //   - accounts has users, their teams, their keys and their sign-ins.
 //   - audit says who has changed what.
+//   - analytics adds up visits.
 //
 // These don't import each other. What they share is in package usecase, above all the way to the replicated state,
 // in package routing, which reads the rules of links, and in package differences, which words their changes.
@@ -23,6 +24,7 @@ import (
 	"github.com/skiff/skiff/internal/node/eventlog"
 	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/accounts"
+	"github.com/skiff/skiff/internal/shortener/analytics"
 	"github.com/skiff/skiff/internal/shortener/audit"
 	"github.com/skiff/skiff/internal/shortener/domains"
 	"github.com/skiff/skiff/internal/shortener/managing"
@@ -65,6 +67,8 @@ type Service struct {
 	Editor  *managing.Editor
 	Reader  *managing.Reader
 	Bulks   *managing.Bulks
+
+	Analyst *analytics.Analyst
 
 	Domains *domains.Registry
 
@@ -118,6 +122,7 @@ func New(config Config) *Service {
 		Selector:        selector,
 	}
 	editor := managing.NewEditor(managingConfig)
+	reader := managing.NewReader(managingConfig)
 	importConfig := transfer.ImportConfig{
 		State:     state,
 		Versions:  config.Versions,
@@ -131,7 +136,8 @@ func New(config Config) *Service {
 		Creator:       managing.NewCreator(managingConfig),
 		Editor:        editor,
 		Bulks:         managing.NewBulks(managingConfig),
-		Reader:        managing.NewReader(managingConfig),
+		Reader:        reader,
+		Analyst:       analytics.NewAnalyst(state, selector, reader),
 		Domains:       domains.NewRegistry(state, targets),
 		Importer:      transfer.NewImporter(importConfig),
 		Exporter:      transfer.NewExporter(state, selector),

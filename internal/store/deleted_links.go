@@ -1,13 +1,8 @@
 package store
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
-	"github.com/skiff/skiff/internal/support/lists"
-	"github.com/skiff/skiff/internal/visits/stats"
 )
 
 // deletedColumns are what scanDeleted reads. The query must call the table of deleted links l. The link of a removed user
@@ -57,7 +52,10 @@ type Deletion struct {
 // of its key there.
 func (tx *Tx) MoveToBin(deletion Deletion) error {
 	record := deletion.Link
-	summary, days, err := tx.Visits(record.Key())
+	if err := tx.DropFromBin(record.Key()); err != nil {
+		return err
+	}
+	kept, err := tx.keepVisits(record.Key())
 	if err != nil {
 		return err
 	}
@@ -70,106 +68,28 @@ func (tx *Tx) MoveToBin(deletion Deletion) error {
 		looseKey = record.LooseKey()
 	}
 	const statement = `
-		REPLACE INTO deleted_links (alias, loose, deleted_at, remove_at, owner, team, link, visits)
+		INSERT INTO deleted_links (alias, loose, deleted_at, remove_at, owner, team, link, visits)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
 	return tx.exec(statement, record.Key(), orNull(looseKey), deletion.At, deletion.RemoveAt, orNull(record.Owner),
-		orNull(record.Team()), asCBOR(frozen.FromOptionalRecord(&record)), asCBOR(keptVisitsOf(summary, days)))
-}
-
-// keptVisitsOf gives nil for a link that has had no visit.
-func keptVisitsOf(summary stats.Summary, days []stats.DayCount) *frozen.KeptVisits {
-	if summary.Visits == 0 && summary.Bots == 0 {
-		return nil
-	}
-	return &frozen.KeptVisits{
-		Visits:  summary.Visits,
-		Bots:    summary.Bots,
-		Sources: frozen.FromSources(summary.Sources),
-		Days:    lists.ConvertOrNil(days, func(day stats.DayCount) frozen.DayCount { return frozen.DayCount(day) }),
-	}
-}
-
-// keptVisits gives the summary of a link in the bin, and the days before the summary's latest.
-func (tx *Tx) keptVisits(key link.Key) (summary stats.Summary, earlier []stats.DayCount, err error) {
-	kept, _, err := queryOne(tx.Reader, scanCBOR[frozen.KeptVisits], `SELECT visits FROM deleted_links WHERE alias = ?`, key)
-	if err != nil || kept == nil {
-		return stats.Summary{}, nil, err
-	}
-
-	summary = stats.Summary{Visits: kept.Visits, Bots: kept.Bots, Sources: kept.Sources.ToSources()}
-	days := lists.Convert(kept.Days, func(day frozen.DayCount) stats.DayCount { return stats.DayCount(day) })
-	if len(days) == 0 {
-		return summary, nil, nil
-	}
-	summary.Latest = days[len(days)-1]
-	return summary, days[:len(days)-1], nil
+		orNull(record.Team()), asCBOR(frozen.FromOptionalRecord(&record)), asCBOR(kept))
 }
 
 // TakeFromBin is the reverse of MoveToBin, for a link as DeletedLink gave it. Its key must be free.
 func (tx *Tx) TakeFromBin(record link.Record, keep link.Lifetime) error {
-	key := record.Key()
-	summary, earlier, err := tx.keptVisits(key)
-	if err != nil {
-		return err
-	}
-	if err := tx.DropFromBin(key); err != nil {
-		return err
-	}
 	if err := tx.Insert(keep, record); err != nil {
 		return err
 	}
-	if summary.Visits == 0 && summary.Bots == 0 {
-		return nil
-	}
-
-	for _, day := range earlier {
-		if err := tx.AddEarlierVisits(key, day); err != nil {
-			return err
-		}
-	}
-	return tx.PutVisited([]*Visited{{Key: key, CreatedAt: record.CreatedAt, Summary: summary, owner: record.Owner}})
-}
-
-// AddVisitsInBin counts visits that were still pending when their link was deleted. It ignores those of any other link.
-func (tx *Tx) AddVisitsInBin(key link.Key, tallies []stats.Tally) error {
-	record, found, err := tx.DeletedLink(key)
-	if err != nil || !found {
+	if err := tx.restoreVisits(record); err != nil {
 		return err
 	}
-	summary, days, err := tx.keptVisits(key)
-	if err != nil {
-		return err
-	}
-
-	for _, tally := range tallies {
-		if tally.CreatedAt == record.CreatedAt {
-			days = withDay(days, summary.Add(tally))
-		}
-	}
-	days = withDay(days, summary.Latest)
-
-	record.Visits = summary.Visits
-	record.DeletedAt = 0
-	const statement = `UPDATE deleted_links SET link = ?, visits = ? WHERE alias = ?`
-	return tx.exec(statement, asCBOR(frozen.FromOptionalRecord(&record)), asCBOR(keptVisitsOf(summary, days)), key)
-}
-
-// withDay adds a count to days that are in order.
-func withDay(days []stats.DayCount, added stats.DayCount) []stats.DayCount {
-	if added.Visits == 0 {
-		return days
-	}
-	byDay := func(a, b stats.DayCount) int { return cmp.Compare(a.Day, b.Day) }
-	position, found := slices.BinarySearchFunc(days, added, byDay)
-	if !found {
-		return slices.Insert(days, position, added)
-	}
-	days[position].Visits += added.Visits
-	return days
+	return tx.DropFromBin(record.Key())
 }
 
 // DropFromBin forgets the link that waits under a key, if any.
 func (tx *Tx) DropFromBin(key link.Key) error {
+	if err := tx.exec(`DELETE FROM visit_pages WHERE alias = ? AND in_bin = 1`, key); err != nil {
+		return err
+	}
 	return tx.exec(`DELETE FROM deleted_links WHERE alias = ?`, key)
 }
 

@@ -72,6 +72,13 @@ func (tx *Tx) HasPeople() bool {
 	return tx.Format() >= peopleFormat
 }
 
+// timelinesFormat is the first format in which visits have timelines.
+const timelinesFormat = 2
+
+func (tx *Tx) hasTimelines() bool {
+	return tx.Format() >= timelinesFormat
+}
+
 // inFormat picks one of two parts of a query: for format 1, or for peopleFormat and later.
 func (r Reader) inFormat(first, later string) (string, error) {
 	hasPeople, err := r.hasPeople()
@@ -95,6 +102,10 @@ func (tx *Tx) Format() int {
 func (tx *Tx) Migrate(to int, now link.Time) error {
 	if to > Format {
 		return fmt.Errorf("this version of Skiff has no migration to format %d", to)
+	}
+	// A migration may read the totals, which are otherwise stored at the commit. Replicas commit at different entries.
+	if err := tx.putState(); err != nil {
+		return err
 	}
 	for next := tx.state.Format + 1; next <= to; next++ {
 		if _, err := tx.writer.Exec(migrationTo(next)); err != nil {

@@ -12,6 +12,7 @@ CREATE TABLE link_texts (
     created_at INTEGER NOT NULL,
     alias      TEXT NOT NULL,
     owner      INTEGER NOT NULL,
+    live_until INTEGER, -- before this, the link is certainly live; NULL: it always is
     text       TEXT, -- as search.Text gives it; NULL: too long to keep, so every search reads the link itself
     PRIMARY KEY (created_at, alias)
 ) STRICT, WITHOUT ROWID;
@@ -183,3 +184,44 @@ CREATE TABLE heirs (
     removed_by TEXT NOT NULL DEFAULT '' -- the name of the admin
 ) STRICT;
 INSERT INTO heirs (owner, heir) SELECT owner, heir FROM bequests;
+
+-- Analytics. A timeline is a blob that package timeline has encoded.
+
+-- A link's newest visits. Once its row has a timeline, day_visits is 0, it has no row in visit_days, and day covers bots too.
+ALTER TABLE visits ADD COLUMN detail_since INTEGER; -- the timeline's first day that is not rolled up; NULL: none
+ALTER TABLE visits ADD COLUMN timeline BLOB; -- NULL: the row is still as format 1 had it
+
+-- The older visits of the links that have too many for one row. Each page has a key of its own, so that a move can take
+-- them in parts.
+CREATE TABLE visit_pages (
+    id           TEXT NOT NULL UNIQUE, -- the link's key and the page's number, as changeID gives them
+    alias        TEXT NOT NULL,
+    in_bin       INTEGER NOT NULL, -- 1: it is of the deleted link with that key
+    first_day    INTEGER NOT NULL,
+    last_day     INTEGER NOT NULL,
+    detail_since INTEGER,
+    timeline     BLOB NOT NULL
+) STRICT;
+CREATE INDEX visit_pages_by_link ON visit_pages (alias, in_bin, last_day, first_day);
+CREATE INDEX visit_pages_in_detail ON visit_pages (detail_since, alias) WHERE detail_since IS NOT NULL AND NOT in_bin;
+
+-- The sum of the timelines of all the links that are stored here, but for those in the bin. The sum of one day and domain is
+-- that of its rows. One of them may be merged, and the others are changes since, whose numbers may be negative.
+CREATE TABLE visit_sums (
+    id         INTEGER PRIMARY KEY,
+    day        INTEGER NOT NULL,
+    domain     INTEGER NOT NULL,
+    is_merged  INTEGER NOT NULL,
+    has_detail INTEGER NOT NULL,
+    size       INTEGER NOT NULL, -- the bytes of the timeline
+    timeline   BLOB NOT NULL
+) STRICT;
+CREATE INDEX visit_sums_by_day ON visit_sums (day, domain, is_merged, size);
+CREATE INDEX visit_sums_in_detail ON visit_sums (day, domain, is_merged) WHERE has_detail;
+
+-- One row: the visits of the rows that have no timeline yet, and so are missing from the sums.
+CREATE TABLE visit_backfill (
+    id     INTEGER PRIMARY KEY CHECK (id = 1),
+    visits INTEGER NOT NULL
+) STRICT;
+INSERT INTO visit_backfill SELECT 1, visits FROM state;

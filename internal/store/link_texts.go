@@ -1,6 +1,8 @@
 package store
 
 import (
+	"database/sql"
+
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/link/search"
 )
@@ -12,7 +14,7 @@ const (
 	maxTextBytes = 2 << 10
 )
 
-var insertTexts = newBulkInsert(`INSERT OR REPLACE INTO link_texts (created_at, alias, owner, text) VALUES %s`, 4)
+var insertTexts = newBulkInsert(`INSERT OR REPLACE INTO link_texts (created_at, alias, owner, live_until, text) VALUES %s`, 5)
 
 // putTexts stores the texts of those links that have an owner.
 func (tx *Tx) putTexts(records ...link.Record) error {
@@ -29,7 +31,21 @@ func (tx *Tx) putTexts(records ...link.Record) error {
 }
 
 func appendTextValues(args []any, record *link.Record) []any {
-	return append(args, int64(record.CreatedAt), string(record.Key()), int64(record.Owner), orNull(storedText(record)))
+	return append(args,
+		int64(record.CreatedAt),
+		string(record.Key()),
+		int64(record.Owner),
+		certainlyLiveUntil(record.Link),
+		orNull(storedText(record)),
+	)
+}
+
+// certainlyLiveUntil is 0 for a link with a start or a limit of visits, which has to be read to know its state.
+func certainlyLiveUntil(l link.Link) sql.NullInt64 {
+	if l.Routing().StartsAt != 0 || l.Protection().Limited {
+		return sql.NullInt64{Valid: true}
+	}
+	return sql.NullInt64{Int64: int64(l.ExpiresAt), Valid: l.ExpiresAt != link.Never}
 }
 
 // storedText is empty for a link that is too long. A search reads such a link in full.

@@ -29,7 +29,7 @@ type Filter struct {
 	// Slots picks the links of those slots.
 	Slots *slot.Set
 	// Secrets, if it is set, has the only links whose secret targets the text is looked for in. A search would otherwise
-	// give such a target away, letter by letter.
+	// give such a target away, letter by letter. A report likewise shows only those links' secret targets.
 	Secrets *Sight
 
 	// otherThan leaves out the links of one owner, and unvisited those that have had a visit.

@@ -120,7 +120,7 @@ func (l listing) textsWalk() *walk {
 		AND (instr(w.text, ?11) OR (?12 != ?11 AND instr(w.text, ?12)))
 		OR w.text IS NULL)`
 	if l.filter.needsOwner() {
-		w.candidates += ` AND ` + mayNotBeLive
+		w.candidates = `w.live_until <= ?15 AND ` + w.candidates
 	}
 
 	// SQL checks the first three words, and Go the rest. The unused ones are empty, and so match every text.

@@ -113,8 +113,11 @@ func (tx *Tx) Change(before, after link.Record, keep link.Lifetime) error {
 			return err
 		}
 	}
-	if err := tx.removeText(before); err != nil {
-		return err
+	// putTexts replaces the row of texts, unless its key has changed or the link has lost its owner.
+	if after.Owner == link.Nobody || after.CreatedAt != before.CreatedAt {
+		if err := tx.removeText(before); err != nil {
+			return err
+		}
 	}
 	if err := tx.putTexts(after); err != nil {
 		return err

@@ -191,8 +191,18 @@ func removeMovedLinks(tx *Tx, keys []link.Key) error {
 
 func countMovedVisits(tx *Tx, t *table, rows []frozen.Row) error {
 	for _, row := range rows {
-		owner := link.UserID(t.integerIn(row, "owner"))
-		tx.addToTotals(link.Key(keyOf(row)), owner, totals{visits: t.integerIn(row, "visits")})
+		key := link.Key(keyOf(row))
+		visits := t.integerIn(row, "visits")
+		tx.addToTotals(key, link.UserID(t.integerIn(row, "owner")), totals{visits: visits})
+
+		encoded, hasTimeline := t.valueIn(row, "timeline").([]byte)
+		if !hasTimeline {
+			tx.sumChanges.withoutTimeline += visits
+			continue
+		}
+		if err := tx.addEncodedToSums(key, encoded); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -200,4 +210,24 @@ func countMovedVisits(tx *Tx, t *table, rows []frozen.Row) error {
 func removeMovedVisits(tx *Tx, keys []link.Key) error {
 	_, err := tx.deleteVisited(keys)
 	return err
+}
+
+func countMovedPages(tx *Tx, t *table, rows []frozen.Row) error {
+	for _, row := range rows {
+		if t.integerIn(row, "in_bin") != 0 {
+			continue
+		}
+		key, _ := splitChangeID(keyOf(row))
+		encoded, _ := t.valueIn(row, "timeline").([]byte) // The table takes nothing else.
+		if err := tx.addEncodedToSums(key, encoded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var deletePagesByID = `DELETE FROM visit_pages WHERE id IN ` + keyList + ` RETURNING ` + pageColumns
+
+func removeMovedPages(tx *Tx, ids []link.Key) error {
+	return tx.eachRowOfKeys(tx.takePageFromSums, deletePagesByID, ids)
 }

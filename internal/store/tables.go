@@ -67,7 +67,7 @@ var movingTables = []*table{
 	{
 		number:  2,
 		name:    "visits",
-		columns: []string{"alias", "created_at", "owner", "visits", "bots", "day", "day_visits", "sources"},
+		columns: []string{"alias", "created_at", "owner", "visits", "bots", "day", "day_visits", "sources", "detail_since", "timeline"},
 		slotOf:  slotOfLink,
 		added:   countMovedVisits,
 		remove:  removeMovedVisits,
@@ -92,6 +92,14 @@ var movingTables = []*table{
 		name:    "history",
 		columns: []string{"id", "time", "user", "bulk", "action", "link_created_at", "before", "after"},
 		slotOf:  slotOfChange,
+	},
+	{
+		number:  8,
+		name:    "visit_pages",
+		columns: []string{"id", "alias", "in_bin", "first_day", "last_day", "detail_since", "timeline"},
+		slotOf:  slotOfChange,
+		added:   countMovedPages,
+		remove:  removeMovedPages,
 	},
 }
 

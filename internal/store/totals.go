@@ -40,8 +40,8 @@ func (tx *Tx) isForeign(key link.Key) bool {
 	return tx.Holding().HasForeignRows() && !tx.Holding().Owns(key)
 }
 
-// SettleTotals brings the users' totals up to date. It must follow each command, and not only each transaction,
-// because replicas group commands into transactions differently, and a later command may read the totals.
+// SettleTotals brings the users' totals and the sums of visits up to date. It must follow each command, and not only each
+// transaction, because replicas group commands into transactions differently, and a later command may read the totals.
 func (tx *Tx) SettleTotals() error {
 	const statement = `UPDATE users SET links = links + ?, visits = visits + ? WHERE id = ?`
 	for owner, added := range tx.unsettled {
@@ -50,5 +50,8 @@ func (tx *Tx) SettleTotals() error {
 		}
 	}
 	clear(tx.unsettled)
+	if err := tx.settleSums(); err != nil {
+		return err
+	}
 	return tx.settleMovedTotals()
 }

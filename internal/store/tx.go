@@ -19,6 +19,8 @@ type Tx struct {
 	unsettled map[link.UserID]totals
 	// unsettledMoved is the same for the table moved_totals.
 	unsettledMoved map[totalKey]totals
+	// sumChanges is the same for the sums of the timelines.
+	sumChanges sumChanges
 }
 
 // Update runs change in a transaction that also records index as applied. If it fails, nothing has changed.

@@ -5,7 +5,8 @@ import (
 	"github.com/skiff/skiff/internal/visits/stats"
 )
 
-// A link's row of visits has the count of its latest day. The table visit_days has those of the days before.
+// In format 1, a link's row of visits has the count of its latest day, and the table visit_days has those of the days
+// before. In later formats they stay there until the link gets its timeline.
 
 func scanDayCount(r row) (stats.DayCount, error) {
 	var count stats.DayCount
@@ -13,14 +14,16 @@ func scanDayCount(r row) (stats.DayCount, error) {
 	return count, err
 }
 
-// daysBefore gives a link's counts of the days before one, in order.
-func (r Reader) daysBefore(key link.Key, day link.Day) ([]stats.DayCount, error) {
-	const query = `SELECT day, visits FROM visit_days WHERE alias = ? AND day < ? ORDER BY day`
-	return queryAll(r, scanDayCount, query, key, day)
+// takeVisitDays deletes a link's counts of earlier days, and gives them.
+func (tx *Tx) takeVisitDays(key link.Key) ([]stats.DayCount, error) {
+	return queryAll(tx.Reader, scanDayCount, `DELETE FROM visit_days WHERE alias = ? RETURNING day, visits`, key)
 }
 
-// AddEarlierVisits counts visits on a day before a link's latest.
-func (tx *Tx) AddEarlierVisits(key link.Key, count stats.DayCount) error {
+// addEarlierVisits counts visits on a day before a link's latest.
+func (tx *Tx) addEarlierVisits(key link.Key, count stats.DayCount) error {
+	if count.Visits <= 0 {
+		return nil
+	}
 	const statement = `
 		INSERT INTO visit_days (alias, day, visits) VALUES (?, ?, ?)
 		ON CONFLICT DO UPDATE SET visits = visits + excluded.visits`

@@ -6,6 +6,7 @@ import (
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/visits/stats"
+	"github.com/skiff/skiff/internal/visits/timeline"
 )
 
 // Visited is a link's row of visits.
@@ -17,17 +18,29 @@ type Visited struct {
 	owner link.UserID
 	// storedVisits is what Visits was when the row was read. The totals include that many already.
 	storedVisits int64
+	// storedTimeline is nil for a new row, and for one that is still as format 1 had it.
+	storedTimeline []byte
+	// newest is the part of the link's timeline that is in this row. It is nil until openTimeline has been called.
+	newest *timeline.Timeline
 }
 
-// visitedColumns are what scanVisited reads.
+// visitedColumns are those of format 1. The function scanVisited reads them, and then the timeline.
 const visitedColumns = `alias, created_at, owner, visits, bots, day, day_visits, sources`
+
+func (tx *Tx) visitedColumnsAndTimeline() string {
+	if tx.hasTimelines() {
+		return visitedColumns + `, timeline`
+	}
+	return visitedColumns + `, NULL`
+}
 
 func scanVisited(r row) (Visited, error) {
 	var v Visited
 	var owner sql.NullInt64
 	var day int64
 	var sources *frozen.Sources
-	err := r.Scan((*string)(&v.Key), (*int64)(&v.CreatedAt), &owner, &v.Visits, &v.Bots, &day, &v.Latest.Visits, fromCBOR(&sources))
+	err := r.Scan((*string)(&v.Key), (*int64)(&v.CreatedAt), &owner, &v.Visits, &v.Bots, &day, &v.Latest.Visits,
+		fromCBOR(&sources), &v.storedTimeline)
 	if err != nil {
 		return Visited{}, err
 	}
@@ -38,41 +51,37 @@ func scanVisited(r row) (Visited, error) {
 	return v, nil
 }
 
-// Visits gives a link's summary, and every day that has visits, in order.
+// Visits gives a link's summary, and every day in UTC that has visits, in order.
 func (r Reader) Visits(key link.Key) (stats.Summary, []stats.DayCount, error) {
-	const query = `SELECT ` + visitedColumns + ` FROM visits WHERE alias = ?`
-	visited, _, err := queryOne(r, scanVisited, query, key)
-	if err != nil {
-		return stats.Summary{}, nil, err
+	const query = `SELECT ` + visitedColumns + `, NULL FROM visits WHERE alias = ?`
+	// Visits may be added between the two reads, and the days would then have more than the summary.
+	const mostTries = 3
+	for try := 1; ; try++ {
+		visited, _, err := queryOne(r, scanVisited, query, key)
+		if err != nil {
+			return stats.Summary{}, nil, err
+		}
+		days, err := r.visitsByDay(key)
+		if err != nil {
+			return stats.Summary{}, nil, err
+		}
+		again, _, err := queryOne(r, scanValue[int64], `SELECT visits FROM visits WHERE alias = ?`, key)
+		if err != nil {
+			return stats.Summary{}, nil, err
+		}
+		if again == visited.Visits || try == mostTries {
+			return visited.Summary, days, nil
+		}
 	}
-	days, err := r.daysBefore(key, visited.Latest.Day)
-	if err != nil {
-		return stats.Summary{}, nil, err
-	}
-	if visited.Latest.Visits > 0 {
-		days = append(days, visited.Latest)
-	}
-	return visited.Summary, days, nil
 }
 
-var (
-	selectVisited = `SELECT ` + visitedColumns + ` FROM visits WHERE alias IN ` + keyList
-	// selectUnvisited gives rows of the same shape, for links that have had no visit.
-	selectUnvisited = `SELECT alias, created_at, owner, 0, 0, 0, 0, NULL FROM links WHERE alias IN ` + keyList
-)
+// selectUnvisited gives rows for scanVisited, of links that have had no visit.
+var selectUnvisited = `SELECT alias, created_at, owner, 0, 0, 0, 0, NULL, NULL FROM links WHERE alias IN ` + keyList
 
 // Visited gives the row of visits of each stored link among the keys, or an empty one if it has none yet.
 func (tx *Tx) Visited(keys []link.Key) (map[link.Key]*Visited, error) {
-	rows := make(map[link.Key]*Visited, len(keys))
-	gather := func(r row) error {
-		visited, err := scanVisited(r)
-		if err != nil {
-			return err
-		}
-		rows[visited.Key] = &visited
-		return nil
-	}
-	if err := tx.eachRowOfKeys(gather, selectVisited, keys); err != nil {
+	rows, err := tx.storedVisited(keys)
+	if err != nil {
 		return nil, err
 	}
 
@@ -82,21 +91,66 @@ func (tx *Tx) Visited(keys []link.Key) (map[link.Key]*Visited, error) {
 			unvisited = append(unvisited, key)
 		}
 	}
-	if err := tx.eachRowOfKeys(gather, selectUnvisited, unvisited); err != nil {
+	if err := tx.eachRowOfKeys(gatherVisited(rows), selectUnvisited, unvisited); err != nil {
 		return nil, err
 	}
 	return rows, nil
 }
 
-var upsertVisited = newBulkInsert(`
-	INSERT OR FAIL INTO visits (`+visitedColumns+`)
-	VALUES %s
+// storedVisited is Visited for only the links that have a row.
+func (tx *Tx) storedVisited(keys []link.Key) (map[link.Key]*Visited, error) {
+	rows := make(map[link.Key]*Visited, len(keys))
+	query := `SELECT ` + tx.visitedColumnsAndTimeline() + ` FROM visits WHERE alias IN ` + keyList
+	return rows, tx.eachRowOfKeys(gatherVisited(rows), query, keys)
+}
+
+func gatherVisited(into map[link.Key]*Visited) func(row) error {
+	return func(r row) error {
+		visited, err := scanVisited(r)
+		if err != nil {
+			return err
+		}
+		into[visited.Key] = &visited
+		return nil
+	}
+}
+
+// CountVisits adds a tally to a row that Visited gave. PutVisited must follow.
+func (tx *Tx) CountVisits(v *Visited, tally stats.Tally) error {
+	if !tx.hasTimelines() {
+		// The row holds only the latest day. Visits of any other go into a table of their own.
+		return tx.addEarlierVisits(v.Key, v.Add(tally))
+	}
+	if err := tx.openTimeline(v); err != nil {
+		return err
+	}
+	tx.addToSums(v.Key, v.addWithTime(tally))
+	return nil
+}
+
+// addWithTime counts a tally in the summary and in the open timeline, and returns what that has gained.
+func (v *Visited) addWithTime(tally stats.Tally) timeline.Period {
+	v.Add(tally)
+	v.Latest = stats.DayCount{Day: max(v.Latest.Day, tally.Day)}
+	return v.newest.Add(tally)
+}
+
+const updateVisited = `
 	ON CONFLICT DO UPDATE SET
 		visits = excluded.visits,
 		bots = excluded.bots,
 		day = excluded.day,
 		day_visits = excluded.day_visits,
-		sources = excluded.sources`, 8)
+		sources = excluded.sources`
+
+var (
+	upsertVisited = newBulkInsert(`INSERT OR FAIL INTO visits (`+visitedColumns+`) VALUES %s`+updateVisited, 8)
+
+	upsertVisitedWithTimeline = newBulkInsert(`
+		INSERT OR FAIL INTO visits (`+visitedColumns+`, detail_since, timeline) VALUES %s`+updateVisited+`,
+		detail_since = excluded.detail_since,
+		timeline = excluded.timeline`, 10)
+)
 
 func appendVisitedValues(args []any, v *Visited) []any {
 	return append(args,
@@ -111,12 +165,28 @@ func appendVisitedValues(args []any, v *Visited) []any {
 	)
 }
 
+func appendVisitedValuesAndTimeline(args []any, v *Visited) []any {
+	return append(appendVisitedValues(args, v), detailSince(*v.newest), v.newest.Encode())
+}
+
 // PutVisited stores rows that Visited gave, and adds their new visits to the totals.
 func (tx *Tx) PutVisited(rows []*Visited) error {
 	for _, v := range rows {
 		tx.addToTotals(v.Key, v.owner, totals{visits: v.Visits - v.storedVisits})
 	}
-	return insertAll(tx, upsertVisited, rows, appendVisitedValues)
+	if !tx.hasTimelines() {
+		return insertAll(tx, upsertVisited, rows, appendVisitedValues)
+	}
+
+	for _, v := range rows {
+		if err := tx.openTimeline(v); err != nil {
+			return err
+		}
+		if err := tx.moveOlderToPages(v); err != nil {
+			return err
+		}
+	}
+	return insertAll(tx, upsertVisitedWithTimeline, rows, appendVisitedValuesAndTimeline)
 }
 
 // setOwnerOfVisits changes the owner in a link's row of visits, if it has one, and returns how many visits that has.
@@ -126,18 +196,20 @@ func (tx *Tx) setOwnerOfVisits(key link.Key, owner link.UserID) (int64, error) {
 	return visits, err
 }
 
-var deleteVisitedRows = `DELETE FROM visits WHERE alias IN ` + keyList + ` RETURNING ` + visitedColumns
-
 // removeVisits deletes the statistics of links.
 func (tx *Tx) removeVisits(keys []link.Key) error {
 	visitedKeys, err := tx.deleteVisited(keys)
 	if err != nil {
 		return err
 	}
+	if err := tx.removeVisitPages(visitedKeys); err != nil {
+		return err
+	}
 	return tx.removeVisitDays(visitedKeys)
 }
 
-// deleteVisited deletes the links' rows of visits, and takes those out of the totals. It gives the keys that had one.
+// deleteVisited deletes the links' rows of visits, and takes those out of the totals and the sums. It gives the keys that
+// had one.
 func (tx *Tx) deleteVisited(keys []link.Key) ([]link.Key, error) {
 	var visitedKeys []link.Key
 	subtract := func(r row) error {
@@ -147,8 +219,16 @@ func (tx *Tx) deleteVisited(keys []link.Key) ([]link.Key, error) {
 		}
 		tx.addToTotals(v.Key, v.owner, totals{visits: -v.Visits})
 		visitedKeys = append(visitedKeys, v.Key)
-		return nil
+		if !tx.hasTimelines() {
+			return nil
+		}
+		if v.storedTimeline == nil {
+			tx.sumChanges.withoutTimeline -= v.Visits
+			return nil
+		}
+		return tx.takeEncodedFromSums(v.Key, v.storedTimeline)
 	}
-	err := tx.eachRowOfKeys(subtract, deleteVisitedRows, keys)
+	statement := `DELETE FROM visits WHERE alias IN ` + keyList + ` RETURNING ` + tx.visitedColumnsAndTimeline()
+	err := tx.eachRowOfKeys(subtract, statement, keys)
 	return visitedKeys, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/support/notify"
+	"github.com/skiff/skiff/internal/support/pace"
 )
 
 const (
@@ -63,15 +64,15 @@ func Aggregate(ctx context.Context, node Leader, pendingBytes func() int64, logg
 	a := aggregator{node: node, pendingBytes: pendingBytes, logger: logger}
 	rest := aggregateInterval
 	for {
-		duringRest := startCoreMeter()
+		duringRest := pace.StartCoreMeter()
 		if !notify.Pause(ctx, rest) {
 			return
 		}
-		pace := usualPacing
-		if duringRest.onlyCoreIsSaturated() {
-			pace = gentlePacing
+		chosen := usualPacing
+		if duringRest.OnlyCoreIsSaturated() {
+			chosen = gentlePacing
 		}
-		rest = a.step(ctx, pace)
+		rest = a.step(ctx, chosen)
 	}
 }
 
@@ -82,7 +83,7 @@ type aggregator struct {
 }
 
 // step aggregates some of the pending tallies, if there are any, and returns how long to rest.
-func (a aggregator) step(ctx context.Context, pace pacing) time.Duration {
+func (a aggregator) step(ctx context.Context, chosen pacing) time.Duration {
 	if !a.node.Leading() {
 		return aggregateInterval
 	}
@@ -92,7 +93,7 @@ func (a aggregator) step(ctx context.Context, pace pacing) time.Duration {
 	}
 
 	started := time.Now()
-	if err := a.propose(ctx, fsm.Aggregate{Bytes: pace.stepBytes(backlog)}); err != nil {
+	if err := a.propose(ctx, fsm.Aggregate{Bytes: chosen.stepBytes(backlog)}); err != nil {
 		if ctx.Err() == nil {
 			a.logger.Warn("could not aggregate visits", "error", err)
 		}
@@ -101,7 +102,7 @@ func (a aggregator) step(ctx context.Context, pace pacing) time.Duration {
 	if a.pendingBytes() == 0 {
 		return aggregateInterval
 	}
-	return pace.restAfter(time.Since(started), backlog)
+	return chosen.restAfter(time.Since(started), backlog)
 }
 
 func (a aggregator) propose(ctx context.Context, command fsm.Aggregate) error {

@@ -1,7 +1,6 @@
 package visits
 
 import (
-	"runtime"
 	"testing"
 	"time"
 
@@ -14,16 +13,4 @@ func TestAggregationWorksHarderAsTheBacklogGrows(t *testing.T) {
 		assert.Less(t, p.restAfter(time.Millisecond, maxBacklog), p.restAfter(time.Millisecond, 1))
 		assert.Equal(t, aggregateInterval, p.restAfter(time.Minute, 1), "one slow step does not stop the work")
 	}
-}
-
-func TestOnlyASingleCoreThatIsBusyCountsAsSaturated(t *testing.T) {
-	secondAgo := time.Now().Add(-time.Second)
-	busy := coreMeter{started: secondAgo, used: processorTime() - time.Minute}
-	idle := coreMeter{started: secondAgo, used: processorTime()}
-
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	assert.True(t, busy.onlyCoreIsSaturated())
-	assert.False(t, idle.onlyCoreIsSaturated())
-	runtime.GOMAXPROCS(2)
-	assert.False(t, busy.onlyCoreIsSaturated())
 }

@@ -13,12 +13,15 @@ import (
 
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/visits/stats"
+	"github.com/skiff/skiff/internal/visits/timeline"
 )
 
 // These bound the memory of the tallies, however long the log accepts nothing.
 const (
-	// Past maxSources different sources, new referrers count as stats.Other.
-	maxSources = 4096
+	// Past maxVisitors different kinds of visitor, new referrers count as stats.Other.
+	maxVisitors = 4096
+	// Past maxDestinations different sets of UTM values and target, new ones count as timeline.OtherOfUsers.
+	maxDestinations = 16_384
 	// Past maxDetailed tallies, visits are counted without their sources. Bots are still told apart.
 	maxDetailed = 150_000
 	// Past maxTallies, a visit that would need a new tally is dropped.
@@ -33,6 +36,7 @@ type tallyKey struct {
 	link      link.Key
 	createdAt link.Time
 	day       link.Day
+	quarter   link.Quarter
 	// source comes from intern, so equal sources are the same pointer.
 	source *stats.Source
 }
@@ -41,12 +45,17 @@ type tallyKey struct {
 type tallySet struct {
 	visits  map[tallyKey]int64
 	sources map[stats.Source]*stats.Source
+	// The two halves of the sources are bounded apart, so that many campaigns take no room from the referrers.
+	visitors     map[visitor]visitor
+	destinations map[destination]destination
 }
 
 func newTallySet(expectedTallies int) tallySet {
 	return tallySet{
-		visits:  make(map[tallyKey]int64, expectedTallies),
-		sources: map[stats.Source]*stats.Source{},
+		visits:       make(map[tallyKey]int64, expectedTallies),
+		sources:      map[stats.Source]*stats.Source{},
+		visitors:     map[visitor]visitor{},
+		destinations: map[destination]destination{},
 	}
 }
 
@@ -61,25 +70,75 @@ func (s tallySet) intern(source stats.Source) *stats.Source {
 	if known, found := s.sources[source]; found {
 		return known
 	}
-	if source.Referrer != "" && len(s.sources) >= maxSources {
-		source.Referrer = stats.Other
-		if known, found := s.sources[source]; found {
-			return known
-		}
-	}
 
+	who := s.keepVisitor(visitor{referrer: source.Referrer, browser: source.Browser, system: source.System, country: source.Country})
+	where := s.keepDestination(destination{source.UTMSource, source.UTMMedium, source.UTMCampaign, source.Target})
+	kept := stats.Source{
+		Bot:         source.Bot,
+		Referrer:    who.referrer,
+		Browser:     who.browser,
+		System:      who.system,
+		Country:     who.country,
+		UTMSource:   where[0],
+		UTMMedium:   where[1],
+		UTMCampaign: where[2],
+		Target:      where[3],
+		IsSecret:    source.IsSecret,
+	}
+	if s.sources[kept] == nil {
+		s.sources[kept] = &kept
+	}
+	return s.sources[kept]
+}
+
+// visitor is the half of a source that says who came.
+type visitor struct {
+	referrer, browser, system, country string
+}
+
+func (s tallySet) keepVisitor(who visitor) visitor {
+	if _, isKnown := s.visitors[who]; !isKnown && who.referrer != "" && len(s.visitors) >= maxVisitors {
+		who.referrer = stats.Other
+	}
+	if known, isKnown := s.visitors[who]; isKnown {
+		return known
+	}
 	// These two strings are cut from a request's headers, and would keep those alive.
-	kept := source
-	kept.Referrer = strings.Clone(source.Referrer)
-	kept.Country = strings.Clone(source.Country)
-	s.sources[kept] = &kept
-	return &kept
+	who.referrer = strings.Clone(who.referrer)
+	who.country = strings.Clone(who.country)
+	s.visitors[who] = who
+	return who
+}
+
+// destination is the other half: the UTM source, medium and campaign, and the target.
+type destination [4]string
+
+func (s tallySet) keepDestination(where destination) destination {
+	if known, isKnown := s.destinations[where]; isKnown {
+		return known
+	}
+	isFull := len(s.destinations) >= maxDestinations
+	for i, name := range where {
+		if isFull && name != "" {
+			name = timeline.OtherOfUsers
+		}
+		where[i] = strings.Clone(name) // It may be cut from a long URL.
+	}
+	s.destinations[where] = where
+	return where
 }
 
 // all yields the tallies, in no order.
 func (s tallySet) all(yield func(stats.Tally) bool) {
 	for key, visits := range s.visits {
-		tally := stats.Tally{Key: key.link, CreatedAt: key.createdAt, Day: key.day, Visits: visits, Source: key.source}
+		tally := stats.Tally{
+			Key:       key.link,
+			CreatedAt: key.createdAt,
+			Day:       key.day,
+			Quarter:   key.quarter,
+			Visits:    visits,
+			Source:    key.source,
+		}
 		if !yield(tally) {
 			return
 		}
@@ -100,7 +159,7 @@ type counter struct {
 
 // Count notes one visit.
 func (c *counter) Count(l link.Link, source stats.Source, now link.Time) {
-	c.add(tallyKey{link: l.Key(), createdAt: l.CreatedAt, day: now.Day()}, source, 1)
+	c.add(tallyKey{link: l.Key(), createdAt: l.CreatedAt, day: now.Day(), quarter: now.Quarter()}, source, 1)
 }
 
 // putBack takes tallies that could not be sent.
@@ -108,7 +167,7 @@ func (c *counter) putBack(tallies []stats.Tally) {
 	for _, tally := range tallies {
 		var source stats.Source
 		link.Assign(&source, tally.Source)
-		c.add(tallyKey{link: tally.Key, createdAt: tally.CreatedAt, day: tally.Day}, source, tally.Visits)
+		c.add(tallyKey{link: tally.Key, createdAt: tally.CreatedAt, day: tally.Day, quarter: tally.Quarter}, source, tally.Visits)
 	}
 }
 

@@ -16,9 +16,9 @@ import (
 
 const (
 	// A command is full once it has commandBytes, which is half of an entry. Its last bucket may overshoot that, so
-	// talliesPerBucket keeps a bucket of the longest aliases and referrers within the other half.
+	// talliesPerBucket keeps a bucket of the longest aliases, referrers, UTM values and targets within the other half.
 	commandBytes     = cluster.MaxEntryBytes / 2
-	talliesPerBucket = 128
+	talliesPerBucket = 100
 
 	// maxBacklog bounds the bytes of pending tallies. It is some minutes of the heaviest load.
 	maxBacklog = 64 << 20

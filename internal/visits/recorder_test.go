@@ -140,7 +140,7 @@ func TestMemoryAndEntriesStayBounded(t *testing.T) {
 		c.Count(visited, source, 0)
 	}
 	tallies := slices.Collect(c.take())
-	assert.Len(t, tallies, maxSources+2, "each of the two links has one more tally, for all other referrers")
+	assert.Len(t, tallies, maxVisitors+2, "each of the two links has one more tally, for all other referrers")
 	var visits int64
 	for _, tally := range tallies {
 		visits += tally.Visits

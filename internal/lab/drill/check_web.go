@@ -32,6 +32,9 @@ func (c webChecker) check() {
 	for alias, shown := range c.history.Visits {
 		c.checkVisits(alias, shown, callsByAlias[alias])
 	}
+	if all := c.history.AllVisits; len(all) > 0 && !allAgree(all) {
+		c.found.add(CountsAddUp, c.history.ReadAt, "the links have %d visits in all, and the analytics show %v", all[0], all[1:])
+	}
 }
 
 func (c webChecker) checkDuty(call Call) {

@@ -261,6 +261,10 @@ func (d *drill) readFinalState(ctx context.Context) error {
 		return err
 	}
 	d.history.Visits = visits
+	d.history.AllVisits, err = d.traffic.web.allVisitsShown(ctx)
+	if err != nil {
+		return err
+	}
 
 	d.history.ReadAt = d.clock.now()
 	d.history.Final = d.traffic.plain.readEverything()

@@ -33,6 +33,8 @@ type History struct {
 	WebLinks int64
 	// Visits is what each node shows for each counted link, by its alias.
 	Visits map[string][]int64
+	// AllVisits has the sum over the list of links, and then what each node's analytics show for all links.
+	AllVisits []int64
 	// Stored and Checksums are the count of links and the checksum that each node reported, at one index for each shard.
 	Stored    []int64
 	Checksums []string

@@ -243,7 +243,7 @@ func (t *webTraffic) readEverything() int64 {
 	return stored
 }
 
-// visitsShown asks each node for the visits of each counted link.
+// visitsShown asks each node for the visits of each counted link, both in its statistics and in its analytics.
 func (t *webTraffic) visitsShown(ctx context.Context) (map[string][]int64, error) {
 	visits := map[string][]int64{}
 	for _, alias := range countedAliases {
@@ -252,8 +252,48 @@ func (t *webTraffic) visitsShown(ctx context.Context) (map[string][]int64, error
 			if err != nil {
 				return nil, err
 			}
-			visits[alias] = append(visits[alias], stats.Visits)
+			analysed, err := t.nodes[node].api.Analytics(ctx, client.AnalyticsQuery{Alias: alias})
+			if err != nil {
+				return nil, err
+			}
+			visits[alias] = append(visits[alias], stats.Visits, analysed.Visits)
 		}
 	}
 	return visits, nil
+}
+
+// allVisitsShown adds up the visits of the listed links, and then asks each node for the analytics of all links.
+func (t *webTraffic) allVisitsShown(ctx context.Context) ([]int64, error) {
+	ofLinks, err := sumOfListedVisits(ctx, t.nodes[0].api)
+	if err != nil {
+		return nil, err
+	}
+	visits := []int64{ofLinks}
+	for node := range t.nodes {
+		analysed, err := t.nodes[node].api.Analytics(ctx, client.AnalyticsQuery{})
+		if err != nil {
+			return nil, err
+		}
+		visits = append(visits, analysed.Visits)
+	}
+	return visits, nil
+}
+
+func sumOfListedVisits(ctx context.Context, api *client.Client) (int64, error) {
+	const largestPage = 1000
+	var sum int64
+	query := client.LinkQuery{Sort: client.ByVisits, Limit: largestPage}
+	for {
+		page, err := api.Links(ctx, query)
+		if err != nil {
+			return 0, err
+		}
+		for _, listed := range page.Links {
+			sum += listed.Visits
+		}
+		if page.Next == "" {
+			return sum, nil
+		}
+		query.Cursor = page.Next
+	}
 }

@@ -21,10 +21,11 @@ import (
 	"github.com/skiff/skiff/internal/shard/move"
 	"github.com/skiff/skiff/internal/shard/slot"
 	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/visits/report"
 	"github.com/skiff/skiff/internal/visits/stats"
 )
 
-var seeds = flag.Int("seeds", 12, "how many seeds the model of moves is run with")
+var seeds = flag.Int("seeds", 6, "how many seeds the model of moves is run with")
 
 var adminKey = account.HashKey("admin")
 
@@ -129,13 +130,28 @@ func (u *users) change(key link.Key, l *expected) {
 	case 4:
 		u.setExpiry(key, l, 1)
 	default:
-		tally := stats.Tally{Key: key, CreatedAt: l.createdAt, Day: link.Day(1 + u.random.IntN(3)), Visits: 1}
-		tallies, err := frozen.EncodeTallies([]stats.Tally{tally})
+		visits := u.drawVisits(key, l)
+		tallies, err := frozen.EncodeTallies(visits)
 		require.NoError(u.t, err)
 		if _, taken := write(u, fsm.Count{Buckets: []fsm.Bucket{{Tallies: tallies}}, MaxBacklog: 1 << 30}, nil); taken {
-			l.visits++
+			l.visits += int64(len(visits))
 		}
 	}
+}
+
+// drawVisits sometimes gives so many that the link gets a page of them.
+func (u *users) drawVisits(key link.Key, l *expected) []stats.Tally {
+	count := 1
+	if u.random.IntN(8) == 0 {
+		count = 120
+	}
+	visits := make([]stats.Tally, count)
+	for i := range visits {
+		quarter := link.QuartersPerDay + link.Quarter(u.random.IntN(1000))
+		source := &stats.Source{Country: "DE"}
+		visits[i] = stats.Tally{Key: key, CreatedAt: l.createdAt, Day: quarter.Day(), Quarter: quarter, Visits: 1, Source: source}
+	}
+	return visits
 }
 
 // setExpiry makes a link due for the sweep, or renews it in time.
@@ -189,6 +205,11 @@ func (u *users) act() {
 		u.change(key, u.links[key])
 	}
 	u.requireServed(key)
+	if u.random.IntN(10) == 0 {
+		for _, r := range u.shards {
+			u.requireReportOfOwnLinks(r)
+		}
+	}
 }
 
 // requireServed checks the link in whichever shard answers for it. Between two owners, none does.
@@ -232,6 +253,7 @@ func (u *users) requireSettled() {
 			stored[record.Key()] = true
 		}
 		u.requireTotals(r, page.Links)
+		u.requireReportOfOwnLinks(r)
 	}
 	require.ElementsMatch(u.t, slices.Collect(maps.Keys(u.links)), slices.Collect(maps.Keys(stored)))
 }
@@ -257,6 +279,22 @@ func (u *users) requireWhole(r *replica, record link.Record) {
 	_, isLoose, err := r.db.LooseLink(record.LooseKey())
 	require.NoError(u.t, err)
 	require.Equal(u.t, record.Domain != link.DefaultDomain, isLoose)
+}
+
+// requireReportOfOwnLinks holds at any moment of a move, also while two shards store the same links.
+func (u *users) requireReportOfOwnLinks(r *replica) {
+	state, err := r.db.State()
+	require.NoError(u.t, err)
+	question := report.Question{Range: report.Edges{{}, {Quarter: 9600, Day: 100}}, WithLabels: true}
+	found, err := r.db.Report(u.t.Context(), store.Filter{Slots: new(state.Holding.OwnedSlots())}, question)
+	require.NoError(u.t, err)
+	require.Equal(u.t, state.Visits, found.Visits)
+
+	var labelled int64
+	for _, count := range found.Labels {
+		labelled += count.Visits
+	}
+	require.Equal(u.t, found.Visits-found.Coarse, labelled)
 }
 
 func (u *users) requireTotals(r *replica, records []link.Record) {

@@ -19,6 +19,7 @@ import (
 	"github.com/skiff/skiff/internal/shard/slot"
 	"github.com/skiff/skiff/internal/store"
 	"github.com/skiff/skiff/internal/support/batch"
+	"github.com/skiff/skiff/internal/visits/report"
 )
 
 const (
@@ -27,6 +28,8 @@ const (
 	// shortTimeout bounds a read that takes no time besides catching up, and longTimeout one that may be a search.
 	shortTimeout = 3 * time.Second
 	longTimeout  = 15 * time.Second
+	// reportTimeout allows for a report that has to read millions of links.
+	reportTimeout = 2 * time.Minute
 )
 
 // Freshness says whether a replica catches up with its leader before it is read.
@@ -58,6 +61,7 @@ type Reader struct {
 	bulkKeys   *read[bulkQuestion, []link.Key]
 	neighbours *read[neighboursQuestion, []link.Key]
 	tries      *read[[]byte, []byte]
+	reports    *read[reportQuestion, report.Report]
 }
 
 // New returns a Reader. It must be called before the node answers its peers.
@@ -78,6 +82,7 @@ func New(router *shard.Router, replica store.Reader) *Reader {
 	r.bulkKeys = newRead(r, "read bulk", longTimeout, r.readBulkKeys)
 	r.neighbours = newRead(r, "read neighbours", shortTimeout, r.readNeighbours)
 	r.tries = newRead(r, "try entry", longTimeout, r.tryEntry)
+	r.reports = newRead(r, "read report", reportTimeout, r.readReport)
 	return r
 }
 

@@ -133,6 +133,9 @@ func (c *Creator) firstAttempt(ctx context.Context, by usecase.Caller, draft Dra
 		Salt:     draft.Salt,
 	}
 	record := defaults.With(change)
+	if change.UTM != nil && !record.TargetsFit() {
+		return nil, usecase.InvalidField("utm", "values: they make a target too long")
+	}
 	if record.ExpiresAt <= c.state.Now() {
 		return nil, errExpiryPassed
 	}

@@ -42,6 +42,7 @@ func (r *Reader) DestinationOfDraft(
 		ExpiresAt:     draft.ExpiresAt,
 		ForwardQuery:  draft.ForwardQuery,
 		RoutingFields: draft.RoutingFields,
+		UTM:           draft.UTM,
 	}
 	change, err := r.fields.changeFor(ctx, by, heeded)
 	if err != nil {

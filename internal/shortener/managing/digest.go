@@ -45,6 +45,8 @@ type digestedDraft struct {
 
 	ForMembers bool    `json:"ForMembers,omitempty"`
 	Team       *string `json:"Team,omitempty"`
+	// UTM has the source, the medium, the campaign, the term and the content.
+	UTM [5]*string `json:"UTM,omitzero"`
 }
 
 func digestedFrom(draft Draft) digestedDraft {
@@ -74,6 +76,7 @@ func digestedFrom(draft Draft) digestedDraft {
 
 		ForMembers: draft.ForMembers,
 		Team:       draft.Team,
+		UTM:        draft.UTM,
 	}
 }
 

@@ -77,6 +77,8 @@ func setToSomething(t *testing.T, value reflect.Value) {
 		setToSomething(t, value.Elem())
 	case value.Kind() == reflect.Slice:
 		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
+	case value.Kind() == reflect.Array:
+		setToSomething(t, value.Index(0))
 	case value.Kind() == reflect.String:
 		value.SetString("something")
 	case value.Kind() == reflect.Bool:

@@ -51,7 +51,7 @@ func (e *Editor) Edit(ctx context.Context, by usecase.Caller, ref usecase.Ref, f
 	command := fsm.Edit{By: by.Credential, Alias: string(key), Change: frozen.FromChange(change), Keep: e.keeping.Expired}
 	edited, err := usecase.SubmitFor(ctx, e.state, key, cluster.Edit, command)
 	if err != nil {
-		return usecase.Detail{}, blameHandOver(err)
+		return usecase.Detail{}, usecase.BlameIf("utm", blameHandOver(err), fsm.ErrTargetTooLong)
 	}
 	return usecase.NewDescriber(e.state, by).Describe(edited.ToRecord())
 }

@@ -3,6 +3,9 @@ package managing
 import (
 	"context"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account/password"
@@ -37,6 +40,7 @@ type Fields struct {
 	ForMembers bool
 	// Team is a team's name.
 	Team *string
+	UTM  link.UTMChange
 }
 
 // fieldChecker checks what users say of links, and puts it into the form that is stored.
@@ -72,6 +76,9 @@ func (c fieldChecker) changeFor(ctx context.Context, by usecase.Caller, fields F
 		return link.Change{}, err
 	}
 	change.RoutingChange = routingChange
+	if err := setUTM(&change, fields.UTM); err != nil {
+		return link.Change{}, err
+	}
 	if err := setLabels(&change, fields); err != nil {
 		return link.Change{}, err
 	}
@@ -128,6 +135,26 @@ func setLabels(change *link.Change, fields Fields) error {
 			return usecase.BlameIfInvalid("tags", err)
 		}
 		change.Tags = &tags
+	}
+	return nil
+}
+
+// setUTM puts UTM values into a change, if any are given.
+func setUTM(change *link.Change, given link.UTMChange) error {
+	if given == (link.UTMChange{}) {
+		return nil
+	}
+	change.UTM = &link.UTMChange{}
+	for position, value := range given {
+		if value == nil {
+			continue
+		}
+		// Two ways to type an accent must not make two campaigns.
+		trimmed := norm.NFC.String(strings.TrimSpace(*value))
+		if err := link.CheckText(link.UTMNames[position], trimmed, link.MaxUTMLength); err != nil {
+			return usecase.BlameIfInvalid("utm", err)
+		}
+		change.UTM[position] = &trimmed
 	}
 	return nil
 }

@@ -5,10 +5,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shard/reading"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 	"github.com/skiff/skiff/internal/store"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // Query asks for a page of links.
@@ -99,6 +102,27 @@ func (r *Reader) describePage(by usecase.Caller, records []link.Record, next str
 		return Page{}, err
 	}
 	return Page{Links: details, Next: next}, nil
+}
+
+// Refs names all the links of a selection, and refuses one that has more than limit.
+func (r *Reader) Refs(ctx context.Context, by usecase.Caller, selection usecase.Selection, limit int) ([]usecase.Ref, error) {
+	var refs []usecase.Ref
+	selection.Sort = "" // In the order of visits, a link could move from one page to another.
+	query := Query{Selection: selection, Limit: usecase.MaxPageSize}
+	for {
+		page, err := r.List(ctx, by, query)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, lists.Convert(page.Links, usecase.Detail.Ref)...)
+		if len(refs) > limit {
+			return nil, usecase.Invalidf("filter: it picks more than %s links; narrow it, such as by a tag", humanize.Comma(int64(limit)))
+		}
+		if page.Next == "" {
+			return refs, nil
+		}
+		query.Cursor = page.Next
+	}
 }
 
 // Count is how many links a selection has.

@@ -43,6 +43,7 @@ type Opened struct {
 }
 
 // Open serves a visit on the web port. It calls prove only for a protected link, which spares other visits that work.
+// The caller then picks the target, and calls Count.
 //
 // A HEAD request or a bot takes none of a limited link's visits, and does not learn its targets. Nor does a preview of
 // any protected link.
@@ -78,6 +79,13 @@ func (o *Opener) Open(ctx context.Context, request Request, prove func() Proof) 
 	return Opened{Domain: asked}, ErrNotLive
 }
 
+// Count counts a visit that Open has let in. Previews and visits to a fallback don't count.
+func (o *Opener) Count(opened Opened, visit Visit, choice link.Choice) {
+	if !opened.Preview && !opened.FallsBack {
+		o.count(opened.Link, visit, choice, opened.At)
+	}
+}
+
 func (o *Opener) openLive(ctx context.Context, found Opened, visit Visit, prove func() Proof) (Opened, error) {
 	if found.Preview {
 		return previewOf(found), nil
@@ -89,7 +97,6 @@ func (o *Opener) openLive(ctx context.Context, found Opened, visit Visit, prove 
 		}
 		found.Link = unlocked
 	}
-	o.count(found.Link, visit, found.At)
 	return found, nil
 }
 

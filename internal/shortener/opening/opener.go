@@ -57,6 +57,8 @@ type Visit struct {
 	Source stats.Source
 	// Head is set for a HEAD request, which is not counted.
 	Head bool
+	// Query is the raw one of the request. It is empty on the plain port, which passes none on.
+	Query string
 }
 
 // LookUp serves a visit on the plain port, where no protected link opens.
@@ -68,12 +70,12 @@ func (o *Opener) LookUp(alias string, visit Visit) (link.Link, error) {
 	if found.Protected() {
 		return link.Link{}, ErrProtected
 	}
-	o.count(found, visit, o.state.Now())
+	o.count(found, visit, link.Choice{URL: found.URL}, o.state.Now())
 	return found, nil
 }
 
-func (o *Opener) count(visited link.Link, visit Visit, now link.Time) {
+func (o *Opener) count(visited link.Link, visit Visit, choice link.Choice, now link.Time) {
 	if o.visits != nil && !visit.Head {
-		o.visits.Count(visited, visit.Source, now)
+		o.visits.Count(visited, visit.Source.LedTo(visited, choice, visit.Query), now)
 	}
 }

@@ -1,6 +1,8 @@
 package usecase
 
 import (
+	"fmt"
+
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/store"
@@ -24,4 +26,9 @@ func (c Caller) Sight() *store.Sight {
 // Check says why the caller may not do that kind of work on any link, or gives nil.
 func (c Caller) Check(work account.Scopes) error {
 	return fsm.CheckWork(c.Actor, work)
+}
+
+// Party says whose turn the caller's heavy work takes.
+func (c Caller) Party() string {
+	return fmt.Sprint("work of user ", c.ID)
 }

@@ -33,3 +33,31 @@ func (p *Pacer) Yield() {
 	}
 	p.sliceStart = time.Now()
 }
+
+// Patient is a Pacer for work that may take many times as long while requests keep the only core busy. Its zero value is ready.
+type Patient struct {
+	sliceStart time.Time
+}
+
+// Yield is that of a Pacer, but leaves the work a twentieth of a core that is saturated.
+func (p *Patient) Yield() {
+	const restFactor = 19
+	const longestRest = 100 * time.Millisecond
+	if runtime.GOMAXPROCS(0) > 1 {
+		return
+	}
+	if p.sliceStart.IsZero() {
+		p.sliceStart = time.Now()
+	}
+	worked := time.Since(p.sliceStart)
+	if worked < timeSlice {
+		return
+	}
+
+	duringRest := StartCoreMeter()
+	time.Sleep(rest)
+	if duringRest.OnlyCoreIsSaturated() {
+		time.Sleep(min(restFactor*worked, longestRest))
+	}
+	p.sliceStart = time.Now()
+}

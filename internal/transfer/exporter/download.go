@@ -12,8 +12,8 @@ import (
 // chunkTimeout is how long a download may stand still. The whole of it may take any time.
 const chunkTimeout = time.Minute
 
-// byteOrderMark tells Excel that a CSV file is UTF-8. Without it, Excel shows "Café" as "CafÃ©".
-const byteOrderMark = "\ufeff"
+// ByteOrderMark tells Excel that a CSV file is UTF-8. Without it, Excel shows "Café" as "CafÃ©".
+const ByteOrderMark = "\ufeff"
 
 // ContentType returns a format's media type.
 func ContentType(format client.ExportFormat) string {
@@ -41,7 +41,7 @@ func Serve(w http.ResponseWriter, format client.ExportFormat, origin front.Origi
 // mark, which many programs would take for a part of the first column's name.
 func ServeToBrowser(w http.ResponseWriter, format client.ExportFormat, origin front.Origin, links Links) {
 	if format == client.CSV {
-		if _, err := io.WriteString(deadlineExtender{response: w}, byteOrderMark); err != nil {
+		if _, err := io.WriteString(deadlineExtender{response: w}, ByteOrderMark); err != nil {
 			panic(http.ErrAbortHandler)
 		}
 	}

@@ -44,6 +44,7 @@ type draft struct {
 	extraShortURLs string
 	password       string
 	targeting      targeting
+	utm            link.UTMChange
 	// printedAlias is that of the short URL, if it is to be kept beside another.
 	printedAlias string
 	// adjustments are told to the user if the row turns out valid.
@@ -145,6 +146,9 @@ func (c *cellReader) fill(d *draft, source line, l *layout, cells []string) erro
 	if err := c.settleRouting(d, l); err != nil {
 		return err
 	}
+	if err := d.writeUTM(); err != nil {
+		return err
+	}
 	// Another service's count of visits is also how much of the limit has been used.
 	if d.MaxVisits > 0 && l.source == otherSource && !l.has(visitsUsedColumn) {
 		d.VisitsUsed = d.Visits
@@ -237,6 +241,8 @@ func (c *cellReader) setCell(d *draft, l *layout, meaning column, field string, 
 		d.Strategy = client.Strategy(strings.ToLower(cell))
 	case userNameColumn:
 		d.UserName = cell
+	case utmSourceColumn, utmMediumColumn, utmCampaignColumn, utmTermColumn, utmContentColumn:
+		err = d.setUTM(meaning, cell)
 	case fallbackColumn, forwardPathColumn, overrideQueryColumn, rulesColumn, splitColumn,
 		iosColumn, androidColumn, desktopColumn, geoColumn, hasRulesColumn:
 		err = d.setRouting(meaning, cell)

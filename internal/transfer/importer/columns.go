@@ -42,6 +42,13 @@ const (
 	desktopColumn       column = "desktop_url"
 	geoColumn           column = "geo" // a target for each country
 
+	// These are written into the link's targets.
+	utmSourceColumn   column = "utm_source"
+	utmMediumColumn   column = "utm_medium"
+	utmCampaignColumn column = "utm_campaign"
+	utmTermColumn     column = "utm_term"
+	utmContentColumn  column = "utm_content"
+
 	// These belong to the answers of one service's API.
 	hasRulesColumn   column = "has_redirect_rules" // Shlink
 	testEndColumn    column = "test_completed_at"  // Dub
@@ -141,6 +148,12 @@ var otherHeaders = map[column][]string{
 	geoColumn:           nil,
 
 	domainSettingsColumn: nil,
+
+	utmSourceColumn:   {"campaign source"},
+	utmMediumColumn:   {"campaign medium"},
+	utmCampaignColumn: nil,
+	utmTermColumn:     {"campaign term"},
+	utmContentColumn:  {"campaign content"},
 
 	hasRulesColumn:   nil,
 	testEndColumn:    nil,

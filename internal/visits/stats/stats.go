@@ -11,9 +11,18 @@ type Source struct {
 	Browser  string
 	System   string
 	Country  string
+
+	// These come from the target that the visitor was led to.
+	UTMSource   string
+	UTMMedium   string
+	UTMCampaign string
+	// Target names the rule or the share of a split that has won.
+	Target string
+	// IsSecret means that only the link's managers could read its targets at the time.
+	IsSecret bool
 }
 
-// Tally counts the visits from one source to one link on one day. It has the link's time of creation too, because an
+// Tally counts the visits from one source to one link in a quarter of an hour. It has the link's time of creation too, because an
 // alias may be reused.
 type Tally struct {
 	Key       link.Key
@@ -22,6 +31,8 @@ type Tally struct {
 	Visits    int64
 	// Source is nil if nothing is known.
 	Source *Source
+	// Quarter lies in Day. It is 0 in a tally of the first release, which is for the whole day.
+	Quarter link.Quarter
 }
 
 // Sources breaks visits down, leaving out what is unknown.

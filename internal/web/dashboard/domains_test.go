@@ -57,7 +57,9 @@ func TestPagesTellLikeAliasesOfTwoDomainsApart(t *testing.T) {
 	assert.Contains(t, v.get("links").Body, `href="/-/link/edit?alias=sale&amp;domain=brand.example"`)
 	assert.NotContains(t, v.get("links?domain=Brand.Example").Body, "example.com/plain")
 	assert.NotContains(t, v.get("links?domain=default").Body, "example.com/brand")
-	code, err := qr.SVG("https://brand.example/sale")
+	style, err := qr.ReadStyle(client.QRStyle{Format: client.SVG})
+	require.NoError(t, err)
+	code, err := style.Draw(t.Context(), "", "https://brand.example/sale")
 	require.NoError(t, err)
 	assert.Equal(t, string(code.Data), v.get("link/qr"+named).Body)
 

@@ -15,7 +15,7 @@ import (
 // linkFields are the fields of a link's form that a mistake can be shown beside. Its routing and its trial have more.
 var linkFields = []string{
 	"original_url", "custom_alias", "title", "tags", "expire_date",
-	"allowed_users", "password", "max_visits", "redirect_status", "owner", "domain", "team", "members",
+	"allowed_users", "password", "max_visits", "redirect_status", "owner", "domain", "team", "members", "utm",
 }
 
 // linkForm is the form that makes a link, or edits one.
@@ -70,6 +70,9 @@ func valuesOfLink(detail usecase.Detail) url.Values {
 		"allowed_users": {strings.Join(detail.AllowedNames, ", ")},
 	}
 	tickIf(values, "never", detail.ExpiresAt == link.Never)
+	for position, value := range link.UTMOf(detail.URL).Values() {
+		values.Set(link.UTMNames[position], value)
+	}
 	if detail.ExpiresAt != link.Never {
 		values.Set("expire_date", detail.ExpiresAt.UTC().Format(typedTimeLayout))
 	}
@@ -124,6 +127,7 @@ func typedLinkFields(in input) (managing.Fields, error) {
 		ForwardQuery:  ifChanged(in, "forward_query", in.checked("forward_query")),
 		RoutingFields: routingChanges,
 	}
+	fields.UTM = typedUTM(in)
 	if in.changed("private") || in.changed("members") {
 		fields.Private = new(in.checked("private") || in.checked("members"))
 		fields.ForMembers = in.checked("members")
@@ -136,6 +140,21 @@ func typedLinkFields(in input) (managing.Fields, error) {
 		fields.Password = new("")
 	}
 	return fields, nil
+}
+
+// typedUTM gives the values that the visitor has changed. A new target also gets those that the form still shows, unless it
+// has its own.
+func typedUTM(in input) link.UTMChange {
+	var change link.UTMChange
+	ofTarget := link.UTMOf(in.text("original_url")).Values()
+	for position, name := range link.UTMNames {
+		typed := in.text(name)
+		isLacking := in.changed("original_url") && ofTarget[position] == "" && typed != ""
+		if in.changed(name) || isLacking {
+			change[position] = &typed
+		}
+	}
+	return change
 }
 
 // typedExpiry gives nil if the expiry stays as it is, or if a new link is to have the default.

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/skiff/skiff/internal/domain"
@@ -19,6 +20,15 @@ func (in input) linkRef() usecase.Ref {
 func linkAddress(path string, ref usecase.Ref, parameters ...string) string {
 	named := []string{"alias", ref.Alias, "domain", ref.Domain}
 	return address(path, append(named, parameters...)...)
+}
+
+// parametersOfLink gives those that name a link.
+func parametersOfLink(ref usecase.Ref) url.Values {
+	parameters := url.Values{"alias": {ref.Alias}}
+	if ref.Domain != "" {
+		parameters.Set("domain", ref.Domain)
+	}
+	return parameters
 }
 
 // pickOf gives the value of a link's checkbox in a list, such as go.example.com/wiki or default/wiki.

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -21,6 +22,23 @@ const linksPath = "/-/links"
 // listFilter is which links a list shows, and in which order.
 type listFilter struct {
 	client.LinkFilter
+	// period is nil unless the filter is that of the analytics. It then has that page's other parameters.
+	period url.Values
+}
+
+// Path is that of the page that the filter belongs to.
+func (f listFilter) Path() string {
+	if f.period != nil {
+		return analyticsPath
+	}
+	return linksPath
+}
+
+// Query gives the parameters of that page.
+func (f listFilter) Query() url.Values {
+	query := f.LinkFilter.Query()
+	maps.Copy(query, f.period)
+	return query
 }
 
 // listQuery gives the parameters of the list that is asked for, or that a posted form came from.
@@ -50,7 +68,7 @@ func filterIn(query url.Values) listFilter {
 	if filter.State == client.Deleted {
 		filter.Sort = "" // The bin has only one order.
 	}
-	return listFilter{filter}
+	return listFilter{LinkFilter: filter}
 }
 
 func (f listFilter) selection() usecase.Selection {
@@ -90,12 +108,12 @@ func (f listFilter) With(name, value string) string {
 	default:
 		query.Set(name, value)
 	}
-	return addressWith(linksPath, query)
+	return addressWith(f.Path(), query)
 }
 
 func (f listFilter) withoutTag(tag string) string {
 	f.Tags = link.Retagged(f.Tags, []string{tag}, nil)
-	return f.At(linksPath)
+	return f.At(f.Path())
 }
 
 // chip is one condition of a list's filter, set or not.
@@ -109,7 +127,8 @@ type chip struct {
 	// Options are listed at once. A chip with many has More instead, which is the address of a page of them.
 	Options []option
 	More    string
-	// Others are the parameters that stay when a value is typed.
+	// Path is where a value that is typed leads, and Others are the parameters that stay then.
+	Path   string
 	Others url.Values
 }
 
@@ -150,7 +169,7 @@ func chipsFor(req *request, f listFilter) ([]chip, error) {
 	for _, tag := range f.Tags {
 		chips = append(chips, chip{Name: "tag", Label: "Tag", Chosen: tag, Off: f.withoutTag(tag)})
 	}
-	chips = append(chips, chip{Name: "tag", Label: "Tag", More: f.suggestionsOf("tag"), Others: f.Query()})
+	chips = append(chips, chip{Name: "tag", Label: "Tag", More: f.suggestionsOf("tag"), Path: f.Path(), Others: f.Query()})
 	if req.by.SeesAll() || len(teams) > 0 || f.Owner != "" {
 		owner := f.chipOf("owner", "Owner", nil)
 		owner.More = f.suggestionsOf("owner")
@@ -159,12 +178,15 @@ func chipsFor(req *request, f listFilter) ([]chip, error) {
 	if len(teams) > 0 || f.Team != "" {
 		chips = append(chips, f.chipOf("team", "Team", teams))
 	}
+	if f.period != nil {
+		return chips, nil
+	}
 	return append(chips, f.chipOf("state", "State", stateChoices)), nil
 }
 
 func (f listFilter) chipOf(name, label string, choices []choice) chip {
 	value := f.Query().Get(name)
-	made := chip{Name: name, Label: label, Chosen: value, Off: f.With(name, ""), Others: f.Without(name)}
+	made := chip{Name: name, Label: label, Chosen: value, Off: f.With(name, ""), Path: f.Path(), Others: f.Without(name)}
 	for _, next := range choices {
 		isChosen := next.Value == value
 		if isChosen {
@@ -183,6 +205,9 @@ func (f listFilter) SortChip() chip {
 func (f listFilter) suggestionsOf(name string) string {
 	query := f.Query()
 	query.Set("of", name)
+	if f.period != nil {
+		query.Set("for", "analytics")
+	}
 	return addressWith("/-/links/suggestions", query)
 }
 
@@ -191,6 +216,9 @@ var suggestionsPage = newPage[chip]("suggestions", "links")
 // showSuggestions lists the tags or the owners. That takes too long for every list, so a chip fetches them when it is opened.
 func showSuggestions(req *request) error {
 	f := filterIn(req.listQuery())
+	if req.input.text("for") == "analytics" {
+		f = analyticsFilterIn(req.listQuery())
+	}
 	if req.input.text("of") == "owner" {
 		names, err := req.UseCases.Users.Names(req.by)
 		if err != nil {

@@ -42,7 +42,7 @@ var templateFuncs = template.FuncMap{
 var layout = template.Must(
 	template.New("layout.html").Funcs(templateFuncs).ParseFS(files,
 		"templates/layout.html", "templates/parts.html", "templates/routing-form.html", "templates/trial.html",
-		"templates/new-link.html", "templates/changes.html", "templates/chip.html"),
+		"templates/new-link.html", "templates/changes.html", "templates/chip.html", "templates/report.html"),
 )
 
 // page is a template that shows a view of type V.

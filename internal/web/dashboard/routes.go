@@ -61,6 +61,10 @@ var routes = []route{
 	{pattern: "GET /-/import", who: writers, serve: showImport},
 	{pattern: "POST /-/import", who: writers, serve: importFile},
 	{pattern: "GET /-/export", who: users, serve: exportLinks},
+	{pattern: "GET /-/qr", who: users, serve: downloadQRCodes},
+
+	{pattern: "GET /-/analytics", who: users, serve: showAnalytics},
+	{pattern: "GET /-/analytics/csv", who: users, serve: downloadTable},
 
 	{pattern: "GET /-/keys", who: users, serve: showKeys},
 	{pattern: "POST /-/keys", who: users, serve: addKey},

@@ -119,6 +119,7 @@ func draftAfterEdit(before usecase.Detail, changed managing.Fields) managing.Dra
 		URL:          cmp.Or(changed.URL, &before.URL),
 		ExpiresAt:    cmp.Or(changed.ExpiresAt, &before.ExpiresAt),
 		ForwardQuery: cmp.Or(changed.ForwardQuery, &rules.ForwardQuery),
+		UTM:          changed.UTM,
 		RoutingFields: managing.RoutingFields{
 			StartsAt:      cmp.Or(changed.StartsAt, &stored.StartsAt),
 			Fallback:      cmp.Or(changed.Fallback, &stored.Fallback),

@@ -15,6 +15,9 @@ const (
 	longestWait = 10 * time.Second
 )
 
+// ReportBytes is about the most memory that a report of visits takes, with all the names that it may have.
+const ReportBytes = 16 << 20
+
 // PageBytes is about the most memory that a page of so many links takes, from the database to the answer.
 func PageBytes(links int) int64 {
 	const (

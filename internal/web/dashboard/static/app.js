@@ -2,6 +2,7 @@
 'use strict';
 
 const millisecondsPerMinute = 60_000;
+const secondsPerYear = 365 * 24 * 60 * 60;
 const bytesPerMiB = 2 ** 20;
 
 // These are in milliseconds.
@@ -74,6 +75,25 @@ function setUpTimeInputs() {
   for (const label of all('[data-zone]')) {
     label.textContent = zone.replaceAll('_', ' ');
   }
+}
+
+// Visits are added up by the server, which learns the visitor's zone from a cookie. A report that was made before it had
+// that is loaded again. That happens only once, even if the server does not know the zone.
+function tellBrowserZone() {
+  const cookie = `skiff_zone=${browserZone()}`;
+  const isTold = () => document.cookie.split('; ').includes(cookie);
+  if (isTold()) {
+    return;
+  }
+  document.cookie = `${cookie}; path=/-/; max-age=${secondsPerYear}; samesite=lax`;
+  const shown = one('[data-follows-browser]');
+  if (isTold() && shown && shown.value !== browserZone()) {
+    location.reload();
+  }
+}
+
+function suggestZones() {
+  one('#zones')?.append(...Intl.supportedValuesOf('timeZone').map((zone) => new Option(zone)));
 }
 
 // Enter saves a link's form. But whoever describes a visitor wants to see where they land, and not to save yet.
@@ -252,6 +272,8 @@ function keepUpdating() {
 revealScriptedParts();
 showLocalTimes();
 setUpTimeInputs();
+tellBrowserZone();
+suggestZones();
 setUpTrials();
 setUpLinkForms();
 suggestBrowserZone();

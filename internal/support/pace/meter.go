@@ -1,4 +1,4 @@
-package visits
+package pace
 
 import (
 	"runtime"
@@ -9,18 +9,19 @@ import (
 // saturatedShare is the share of a core's time above which it counts as saturated.
 const saturatedShare = 0.85
 
-// coreMeter tells whether requests have kept this process's only core busy since the meter was started.
-type coreMeter struct {
+// CoreMeter tells whether requests have kept this process's only core busy since the meter was started.
+type CoreMeter struct {
 	started time.Time
 	used    time.Duration
 }
 
-func startCoreMeter() coreMeter {
-	return coreMeter{started: time.Now(), used: processorTime()}
+// StartCoreMeter measures from now on.
+func StartCoreMeter() CoreMeter {
+	return CoreMeter{started: time.Now(), used: processorTime()}
 }
 
-// onlyCoreIsSaturated is always false with several cores, where redirects have another to run on.
-func (m coreMeter) onlyCoreIsSaturated() bool {
+// OnlyCoreIsSaturated is always false with several cores, where redirects have another to run on.
+func (m CoreMeter) OnlyCoreIsSaturated() bool {
 	if runtime.GOMAXPROCS(0) > 1 {
 		return false
 	}
