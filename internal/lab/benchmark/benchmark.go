@@ -59,6 +59,7 @@ func Parts() []Part {
 		{Name: "upgrade", measure: measureUpgrade, About: "writes while the cluster version rises"},
 		{Name: "expiry", measure: measureExpiry, About: "reads while a ninth of the links expires at once"},
 		{Name: "bulk", measure: measureBulk, About: "reads while a ninetieth of the links is changed in bulk, and the list"},
+		{Name: "analytics", measure: measureAnalytics, About: "of a link, a tag and everything, over 90 days of visits"},
 		{Name: "tenth", measure: measureTenth, About: "time and memory, beside a tenth of the links"},
 		{Name: "soak", measure: measureSoak, About: "the mixed load, held until all levels off"},
 		{Name: "forward", measure: measureForward, About: "redirects for another shard's links, beside the node's own"},

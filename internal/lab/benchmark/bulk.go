@@ -15,6 +15,9 @@ import (
 // campaignTag is on the links that are changed in bulk.
 const campaignTag = "campaign"
 
+// readsBesideBulk leave room for the change. At 5,000 a second, three nodes and their client nearly fill two cores.
+var readsBesideBulk = checkedLoad{reads: 1, perSecond: 1000}
+
 type bulkSamples struct {
 	// These are the reads' p99 in milliseconds, before the change and during it.
 	p99Before, p99During samples
@@ -44,7 +47,7 @@ func measureBulk(ctx context.Context, r *run) error {
 	links := formatFigure(float64(count))
 	r.report(row{work: fmt.Sprintf("Replacing a text in the targets of %s links, s", links), skiff: measured.seconds, target: atMost(60)})
 	r.report(row{
-		work:     "p99 of 5,000 reads a second meanwhile, ms; before",
+		work:     "p99 of 1,000 reads a second meanwhile, ms; before",
 		skiff:    measured.p99During,
 		baseline: measured.p99Before,
 		target:   ratioAtMost(2),
@@ -86,7 +89,7 @@ func sampleBulk(ctx context.Context, r *run, nodes shape, count int, into *bulkS
 	if err != nil {
 		return err
 	}
-	before, err := steadyReads.run(ctx, c, r.Duration/4)
+	before, err := readsBesideBulk.run(ctx, c, r.Duration/4)
 	if err != nil {
 		return err
 	}
@@ -107,7 +110,7 @@ func sampleBulk(ctx context.Context, r *run, nodes shape, count int, into *bulkS
 		into.seconds.add(time.Since(began).Seconds())
 		return checkCount("changed links", int64(result.Changed), int64(count), 0)
 	})
-	during, readErr := steadyReads.run(reading, c, awaitTimeout)
+	during, readErr := readsBesideBulk.run(reading, c, awaitTimeout)
 	if err := errors.Join(readErr, changing.Wait()); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package benchmark
 
 import (
 	"context"
+	"io"
+	"os"
 
 	"github.com/skiff/skiff/internal/lab/loadclient"
 )
@@ -25,7 +27,7 @@ func compareRedirects(ctx context.Context, r *run) error {
 	var current, baseline speeds
 	turn := func(s shape, into *speeds) func() error {
 		load := redirectLoad{shape: s, duration: r.Duration, drawRecord: loadclient.Reads(r.Records, loadclient.Zipfian)}
-		return load.turn(ctx, r, into)
+		return withFilesCached(ctx, r, s, load.turn(ctx, r, into))
 	}
 	lone := oneNode(r.Records)
 	if err := r.byTurns(turn(lone, &current), turn(lone.onBaseline(), &baseline)); err != nil {
@@ -38,10 +40,10 @@ func compareRedirects(ctx context.Context, r *run) error {
 func compareCreates(ctx context.Context, r *run) error {
 	var current, baseline speeds
 	turn := func(s shape, into *speeds) func() error {
-		return func() error {
+		return withFilesCached(ctx, r, s, func() error {
 			round := len(into.perSecond)
 			return sampleCreates(ctx, r, s, firstCompareRound+round, into)
-		}
+		})
 	}
 	full := threeNodes(r.Records)
 	if err := r.byTurns(turn(full, &current), turn(full.onBaseline(), &baseline)); err != nil {
@@ -49,4 +51,31 @@ func compareCreates(ctx context.Context, r *run) error {
 	}
 	reportSpeeds(r, "Durable creates a second on three nodes; the other build", current, baseline, ratioAtLeast(asFast))
 	return nil
+}
+
+// withFilesCached reads a cluster's databases before its turn. Some kernels drop idle files from their cache, and the build
+// whose files had been idle for longer would lose by a fifth.
+func withFilesCached(ctx context.Context, r *run, s shape, turn func() error) func() error {
+	return func() error {
+		c, err := r.clusters.ensureLoaded(ctx, s)
+		if err != nil {
+			return err
+		}
+		for _, node := range c.Nodes {
+			if err := readThrough(node.Data.Database()); err != nil {
+				return err
+			}
+		}
+		return turn()
+	}
+}
+
+func readThrough(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(io.Discard, file)
+	return err
 }

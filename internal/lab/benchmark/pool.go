@@ -77,16 +77,23 @@ func newClusterPool(options Options, ports *launch.Ports) *clusterPool {
 
 // start gives a newly started cluster of that shape, which is loaded only the first time.
 func (p *clusterPool) start(ctx context.Context, s shape, flags ...string) (*cluster, error) {
+	c, err := p.ensureLoaded(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.restart(ctx, flags...); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (p *clusterPool) ensureLoaded(ctx context.Context, s shape) (*cluster, error) {
 	if p.loaded[s] == nil {
 		if _, err := p.reload(ctx, s); err != nil {
 			return nil, err
 		}
 	}
-	c := p.loaded[s]
-	if err := c.restart(ctx, flags...); err != nil {
-		return nil, err
-	}
-	return c, nil
+	return p.loaded[s], nil
 }
 
 // reload makes a new cluster of that shape in place of any earlier one, imports its dataset, and leaves it stopped.
