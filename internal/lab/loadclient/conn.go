@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/skiff/skiff/internal/link"
@@ -26,6 +27,7 @@ type conn struct {
 
 	// socket is nil until it is needed, and after a failure.
 	socket net.Conn
+	raw    syscall.RawConn
 	reader *bufio.Reader
 	// stopAutoClose cancels the closing of the socket that would follow when the server goes down.
 	stopAutoClose func() bool
@@ -89,21 +91,51 @@ func (c *conn) attempt(deadline time.Time) (status int, err error) {
 	if err := c.socket.SetDeadline(deadline); err != nil {
 		return 0, err
 	}
-	if _, err := c.socket.Write(c.request); err != nil {
+	if err := c.writeAndAwaitAnswer(); err != nil {
 		return 0, err
 	}
+	status, isReusable, err = c.readAnswer()
+	return status, err
+}
+
+// writeAndAwaitAnswer spares the read that would find nothing right after the write, which is one of three system calls.
+func (c *conn) writeAndAwaitAnswer() error {
+	var writeErr error
+	hasWritten := false
+	// This function is called at once, and again when there is something to read.
+	waitErr := c.raw.Read(func(uintptr) (isDone bool) {
+		if hasWritten {
+			return true
+		}
+		hasWritten = true
+		_, writeErr = c.socket.Write(c.request)
+		return writeErr != nil || c.reader.Buffered() > 0
+	})
+	return errors.Join(writeErr, waitErr)
+}
+
+// readAnswer reads the body into c.body.
+func (c *conn) readAnswer() (status int, isReusable bool, err error) {
+	if _, err := c.reader.Peek(1); err != nil {
+		return 0, false, err
+	}
+	c.body.Reset()
+	arrived, _ := c.reader.Peek(c.reader.Buffered()) // What is buffered can always be read.
+	if status, body, isUsual := parseUsualAnswer(arrived); isUsual {
+		c.body.Write(body)
+		_, err := c.reader.Discard(len(arrived))
+		return status, true, err
+	}
+
 	response, err := http.ReadResponse(c.reader, nil)
 	if err != nil {
-		return 0, err
+		return 0, false, err
 	}
 	defer response.Body.Close()
-
-	c.body.Reset()
 	if _, err := c.body.ReadFrom(io.LimitReader(response.Body, maxBodyBytes)); err != nil {
-		return 0, err
+		return 0, false, err
 	}
-	isReusable = !response.Close
-	return response.StatusCode, nil
+	return response.StatusCode, !response.Close, nil
 }
 
 // dial opens a socket that closes by itself when the server goes down, which breaks off a request that waits there.
@@ -113,6 +145,10 @@ func (c *conn) dial(deadline time.Time) error {
 	socket, err := dialer.DialContext(whileUp, "tcp", c.server.address)
 	if err != nil {
 		return err
+	}
+	c.raw, err = socket.(*net.TCPConn).SyscallConn()
+	if err != nil {
+		return errors.Join(err, socket.Close())
 	}
 	c.socket = socket
 	c.reader = bufio.NewReader(socket)

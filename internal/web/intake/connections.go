@@ -65,7 +65,8 @@ func (l *Listener) Accept() (net.Conn, error) {
 	if len(l.open) >= l.limit {
 		quiet := l.findQuiet()
 		delete(l.open, quiet)
-		_ = quiet.TCPConn.Close() // Its reads then fail, and the server cleans up.
+		// Its reads then fail, and the server cleans up. Closing may have to wait for a request that the lean front is serving.
+		go quiet.TCPConn.Close()
 	}
 	l.open[c] = struct{}{}
 	return c, nil

@@ -9,7 +9,6 @@ package lean
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/http"
 	"sync"
@@ -101,9 +100,9 @@ func (s *Server) Shutdown(ctx context.Context) error {
 
 // Close ends all connections at once.
 func (s *Server) Close() error {
-	var failures error
-	s.stop(func(c *connection) { failures = errors.Join(failures, c.Close()) })
-	return errors.Join(failures, s.full.Close())
+	// Closing a connection may wait for its request. See serveStreak.
+	s.stop(func(c *connection) { go c.Close() })
+	return s.full.Close()
 }
 
 func (s *Server) stop(end func(*connection)) {

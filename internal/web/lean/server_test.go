@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skiff/skiff/internal/web/intake"
 	"github.com/skiff/skiff/internal/web/lean"
@@ -59,6 +61,28 @@ func listen(t *testing.T) net.Listener {
 	return port
 }
 
+// lingering is a port whose connections read all that the client sends before they close. Otherwise they would be reset, and
+// could lose answers that are still on their way.
+type lingering struct{ net.Listener }
+
+func (l lingering) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return lingeringConn{conn.(*net.TCPConn)}, nil
+}
+
+type lingeringConn struct{ *net.TCPConn }
+
+func (c lingeringConn) Close() error {
+	// These only fail if the client has gone.
+	_ = c.CloseWrite()
+	_ = c.SetReadDeadline(time.Now().Add(patience))
+	_, _ = io.Copy(io.Discard, c.TCPConn)
+	return c.TCPConn.Close()
+}
+
 // front is a server whose lean front takes all but the paths that start with /full.
 type front struct {
 	*lean.Server
@@ -68,7 +92,10 @@ type front struct {
 }
 
 func startLean(t *testing.T, full *http.Server) *front {
-	port := listen(t)
+	return startLeanOn(t, listen(t), full)
+}
+
+func startLeanOn(t *testing.T, port net.Listener, full *http.Server) *front {
 	f := &front{address: port.Addr().String()}
 	handler := full.Handler
 	counted := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -161,32 +188,56 @@ func converse(t *testing.T, address string, pieces []string) []string {
 
 func TestBothFrontsAnswerAlike(t *testing.T) {
 	t.Parallel()
-	withLean := startLean(t, newFull(echo))
-	port := listen(t)
+	compareFronts(t, 1500, 0)
+}
+
+// After so many quick requests, a connection is served in a streak. Each conversation may then end with a wait for the streak's end.
+func TestBothFrontsAnswerAlikeOnABusyConnection(t *testing.T) {
+	t.Parallel()
+	compareFronts(t, 400, 2*requestsOfAStreak)
+}
+
+func compareFronts(t *testing.T, conversations, usualRequestsFirst int) {
+	withLean := startLeanOn(t, lingering{listen(t)}, newFull(echo))
+	port := lingering{listen(t)}
 	plain := newFull(echo)
 	go func() { _ = plain.Serve(port) }()
 	defer plain.Close()
 
 	random := rand.New(rand.NewPCG(1, 2))
-	answers := 0
-	for range 1500 {
-		var pieces []string
-		for range 1 + random.IntN(6) {
-			request := generateRequest(random)
-			switch cut := random.IntN(len(request)); {
-			case random.IntN(5) == 0:
-				pieces = append(pieces, request[:cut], request[cut:])
-			case random.IntN(2) == 0 && len(pieces) > 0:
-				pieces[len(pieces)-1] += request
-			default:
-				pieces = append(pieces, request)
+	var answers atomic.Int64
+	var comparisons errgroup.Group
+	comparisons.SetLimit(50)
+	for range conversations {
+		pieces := append(slices.Repeat([]string{get("/abc")}, usualRequestsFirst), generateConversation(random)...)
+		comparisons.Go(func() error {
+			want := converse(t, port.Addr().String(), pieces)
+			answers.Add(int64(len(want)))
+			if got := converse(t, withLean.address, pieces); !slices.Equal(want, got) {
+				return fmt.Errorf("to %q, net/http answers %q and the lean front %q", pieces, want, got)
 			}
-		}
-		want := converse(t, port.Addr().String(), pieces)
-		require.Equal(t, want, converse(t, withLean.address, pieces), "%q", pieces)
-		answers += len(want)
+			return nil
+		})
 	}
-	assert.Greater(t, withLean.servedLean.Load(), int64(answers/10))
+	require.NoError(t, comparisons.Wait())
+	assert.Greater(t, withLean.servedLean.Load(), answers.Load()/10)
+}
+
+// generateConversation gives a few requests, cut up and joined at random.
+func generateConversation(random *rand.Rand) []string {
+	var pieces []string
+	for range 1 + random.IntN(6) {
+		request := generateRequest(random)
+		switch cut := random.IntN(len(request)); {
+		case random.IntN(5) == 0:
+			pieces = append(pieces, request[:cut], request[cut:])
+		case random.IntN(2) == 0 && len(pieces) > 0:
+			pieces[len(pieces)-1] += request
+		default:
+			pieces = append(pieces, request)
+		}
+	}
+	return pieces
 }
 
 func TestAConnectionComesBackFromNetHTTP(t *testing.T) {

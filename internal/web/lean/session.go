@@ -22,6 +22,9 @@ type session struct {
 	date   []byte
 	// followsPost means that the last request was a POST.
 	followsPost bool
+	// servedThisSecond counts the answers since the date was renewed.
+	servedThisSecond int
+	isInStreak       bool
 }
 
 // routed is a request with its handler.
@@ -76,24 +79,43 @@ func (s *session) serveNewConnection() (needsFull bool) {
 	return needsFull
 }
 
+// sequel says what becomes of a connection after a request.
+type sequel int
+
+const (
+	takesAnother sequel = iota
+	goesToFull
+	ends
+)
+
 // serveAll reports true if it has met a request that is for net/http, and false if the connection has to be closed.
 func (s *session) serveAll() (needsFull bool) {
-	for s.awaitRequest() {
-		request, size := s.parser.parse(s.conn.unread)
-		if request == nil {
-			return true
-		}
-		handler := s.server.route(request)
-		if handler == nil {
-			return true
-		}
-
-		s.conn.unread = s.conn.unread[size:]
-		if !s.serve(routed{handler: handler, request: request}) {
-			return false
+	next := takesAnother
+	for next == takesAnother && s.awaitRequest() {
+		next = s.serveNext()
+		if next == takesAnother && s.isWorthAStreak() {
+			next = s.serveStreak()
 		}
 	}
-	return false
+	return next == goesToFull
+}
+
+// serveNext takes the request at the start of what is unread.
+func (s *session) serveNext() sequel {
+	request, size := s.parser.parse(s.conn.unread)
+	if request == nil {
+		return goesToFull
+	}
+	handler := s.server.route(request)
+	if handler == nil {
+		return goesToFull
+	}
+
+	s.conn.unread = s.conn.unread[size:]
+	if !s.serve(routed{handler: handler, request: request}) {
+		return ends
+	}
+	return takesAnother
 }
 
 // awaitRequest waits until something is unread. It reports false if nothing more will be.
@@ -124,13 +146,17 @@ func (s *session) skipLineEnds() bool {
 		if !s.fill() {
 			return false
 		}
-		next := s.conn.unread[0]
-		if next != '\r' && next != '\n' {
+		if !s.isAtLineEnd() {
 			return true
 		}
 		s.conn.unread = s.conn.unread[1:]
 	}
 	return s.fill()
+}
+
+func (s *session) isAtLineEnd() bool {
+	next := s.conn.unread[0]
+	return next == '\r' || next == '\n'
 }
 
 // serve answers one request, and reports whether the connection can take another.
@@ -140,6 +166,7 @@ func (s *session) serve(next routed) bool {
 	s.followsPost = next.request.Method == http.MethodPost
 
 	s.followClock()
+	s.servedThisSecond++
 	if _, err := s.conn.Write(s.answer.finish(s.date)); err != nil {
 		return false
 	}
@@ -153,9 +180,18 @@ func (s *session) followClock() {
 		return
 	}
 	s.second = now.Unix()
+	s.servedThisSecond = 0
 	s.date = now.UTC().AppendFormat(s.date[:0], http.TimeFormat)
 
 	// Only a closed connection refuses a deadline, and then the write fails too.
 	_ = s.conn.SetWriteDeadline(now.Add(s.server.full.WriteTimeout))
-	_ = s.conn.SetReadDeadline(now.Add(s.server.full.IdleTimeout))
+	s.renewReadDeadline(now)
+}
+
+func (s *session) renewReadDeadline(now time.Time) {
+	patience := s.server.full.IdleTimeout
+	if s.isInStreak {
+		patience = min(patience, streakPatience)
+	}
+	_ = s.conn.SetReadDeadline(now.Add(patience)) // Only a closed connection refuses, and then the next read fails too.
 }
