@@ -11,6 +11,7 @@ package cache
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/skiff/skiff/internal/link"
 )
@@ -19,6 +20,7 @@ import (
 type Cache struct {
 	config Config
 	memory *memory
+	thrift *thrift
 	owners atomic.Pointer[owners]
 
 	metrics       forwardMetrics
@@ -29,7 +31,11 @@ type Cache struct {
 // New makes a cache. It must be called before the node starts to apply entries or answer its peers. Until Run, the node
 // owns every alias.
 func New(config Config) *Cache {
-	c := &Cache{config: config, memory: newMemory(config.Bytes, config.Replica.AppliedIndex())}
+	c := &Cache{
+		config: config,
+		memory: newMemory(config.Bytes, config.Replica.AppliedIndex()),
+		thrift: newThrift(config.SlowRead),
+	}
 	c.owners.Store(&owners{})
 	c.registerMetrics()
 	if config.Mode == Partitioned {
@@ -44,16 +50,21 @@ func (c *Cache) Link(alias string) (link.Link, bool, error) {
 		return c.readDatabase(alias)
 	}
 	owner := c.owners.Load().of(alias)
-	part := partFor(owner)
-	if l, hit := c.readMemory(alias, part, &c.clientLookups); hit {
+	if l, hit := c.readMemory(alias, partFor(owner), &c.clientLookups); hit {
 		return l, true, nil
 	}
-	if owner != nil {
-		if l, found := c.forward(owner, alias); found {
-			return l, true, nil
-		}
+	if owner == nil {
+		return c.readThrough(alias, ownedPart)
 	}
-	return c.readThrough(alias, part)
+	if !c.thrift.allowsForward() {
+		// The node then stands in for the owner, and so keeps the link among its own.
+		c.metrics.spared.Inc()
+		return c.readThrough(alias, ownedPart)
+	}
+	if l, found := c.forward(owner, alias); found {
+		return l, true, nil
+	}
+	return c.readThrough(alias, borrowedPart)
 }
 
 // LinkForPeer is Link without forwarding, for a lookup that another node has passed on. A lookup is never passed on twice,
@@ -88,6 +99,9 @@ func partFor(o *owner) part {
 // readMemory finds a live link in memory, and counts the hit or miss.
 func (c *Cache) readMemory(alias string, part part, counts *lookupCounts) (link.Link, bool) {
 	l, held := c.memory.get(alias, part)
+	if !held && part == borrowedPart {
+		l, held = c.memory.get(alias, ownedPart)
+	}
 	if !held || !c.isLive(l) {
 		counts.misses.Add(1)
 		return link.Link{}, false
@@ -101,10 +115,13 @@ func (c *Cache) readMemory(alias string, part part, counts *lookupCounts) (link.
 func (c *Cache) readThrough(alias string, part part) (link.Link, bool, error) {
 	// The index is taken before the read, so the link is as it was at that index or a later one.
 	asOf := c.config.Replica.AppliedIndex()
+	started := time.Now()
 	l, found, err := c.readDatabase(alias)
 	if err != nil {
 		return link.Link{}, false, err
 	}
+	c.thrift.noteRead(time.Since(started))
+
 	if found && c.isLive(l) {
 		c.memory.put(l, asOf, part)
 	}

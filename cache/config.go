@@ -63,6 +63,9 @@ type Config struct {
 	Bytes int64
 	// ForwardTimeout is how long a lookup waits for its owner, before it reads this node's database.
 	ForwardTimeout time.Duration
+	// SlowRead is how long a read of this node's database must take for a forward to pay. While few reads take that long, a
+	// busy node forwards only some lookups. With zero it forwards all.
+	SlowRead time.Duration
 
 	Replica Replica
 	Cluster Cluster

@@ -16,8 +16,8 @@ const (
 	stripeCount   = 4096
 )
 
-// part names one of the two parts of the memory. Each has a bound of its own, so that the aliases of other nodes can't
-// push out those that this node owns.
+// part names one of the two parts of the memory. Each has a bound of its own, so that the links that other nodes send can't
+// push out those that this node answers for.
 type part int
 
 const (

@@ -24,6 +24,7 @@ func (c *Cache) Counts() (hits, lookups int64) {
 type forwardMetrics struct {
 	forwards prometheus.Counter
 	batches  prometheus.Counter
+	spared   prometheus.Counter
 
 	// These are the reasons to read this node's database after all.
 	ownerDown   prometheus.Counter
@@ -68,6 +69,10 @@ func newForwardMetrics(factory promauto.Factory) forwardMetrics {
 		batches: factory.NewCounter(prometheus.CounterOpts{
 			Name: "skiff_cache_forward_batches_total",
 			Help: "Messages in which those lookups travelled.",
+		}),
+		spared: factory.NewCounter(prometheus.CounterOpts{
+			Name: "skiff_cache_forwards_spared_total",
+			Help: "Lookups read from this node's database because that was quicker than asking their owner.",
 		}),
 		ownerDown:   fallbacks.WithLabelValues("down"),
 		ownerSlow:   fallbacks.WithLabelValues("slow"),

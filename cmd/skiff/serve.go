@@ -170,6 +170,8 @@ func (c *serveCommand) addCacheFlags(flags *pflag.FlagSet) {
 	s := &c.settings
 	flags.Var(&s.Cache, "cache", "partitioned: each alias is cached by its owner; local: by whoever is asked; off")
 	flags.Var(&s.CacheSize, "cache-size", "memory for cached links")
+	flags.DurationVar(&s.SlowRead, "slow-read", s.SlowRead,
+		"while reads of its database are quicker than this, a busy node forwards few lookups; 0 forwards all")
 	flags.DurationVar(&s.ForwardTimeout, "forward-timeout", s.ForwardTimeout,
 		"how long to wait for an alias's owner before reading this node's database")
 }

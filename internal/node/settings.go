@@ -81,6 +81,7 @@ type Settings struct {
 	Cache          cache.Mode
 	CacheSize      settings.Bytes
 	ForwardTimeout time.Duration
+	SlowRead       time.Duration
 
 	DefaultTTL  link.Lifetime
 	EventLog    string
@@ -119,6 +120,7 @@ func Defaults() Settings {
 		Cache:          cache.Partitioned,
 		CacheSize:      128 << 20,
 		ForwardTimeout: 100 * time.Millisecond,
+		SlowRead:       100 * time.Microsecond,
 
 		DefaultTTL:  link.DefaultLifetime,
 		Drain:       2 * time.Second,
@@ -157,6 +159,8 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--bootstrap-expect %d needs --join to list those nodes, but it lists %d", s.BootstrapExpect, len(s.Join))
 	case s.CacheSize < minCacheBytes:
 		return fmt.Errorf("--cache-size must be at least %v, with its unit; --cache off does without one", settings.Bytes(minCacheBytes))
+	case s.SlowRead < 0:
+		return errors.New("--slow-read must not be below zero; 0 forwards every lookup")
 	case s.ForwardTimeout <= 0:
 		return errors.New("--forward-timeout must be above zero; --cache local never forwards")
 	case s.LogSegment < minSegmentBytes:
