@@ -22,8 +22,11 @@ import (
 const (
 	interval = time.Second
 	// stepRows is how many links one entry removes: few enough that a write queued behind it hardly notices.
-	stepRows    = 300
-	stepTimeout = 5 * time.Second
+	stepRows = 100
+	// stepInterval makes that 4,000 links a second, which is twenty times what Skiff is meant to be given. Without a pace, a
+	// million links that expire at once would take the processor from the redirects.
+	stepInterval = 25 * time.Millisecond
+	stepTimeout  = 5 * time.Second
 )
 
 // Cluster is the node that the sweeper runs on.
@@ -56,10 +59,10 @@ func Run(ctx context.Context, node Cluster, replica Replica, logger *slog.Logger
 	}
 }
 
-// sweepAll takes steps until one is not full. It needs no rest between them: with one step in the log at a time, other
-// writes get their turn between any two.
+// sweepAll takes steps until one is not full.
 func (s *sweeper) sweepAll(ctx context.Context) error {
 	for ctx.Err() == nil {
+		started := time.Now()
 		rows, err := s.step(ctx)
 		if err != nil {
 			return err
@@ -67,6 +70,7 @@ func (s *sweeper) sweepAll(ctx context.Context) error {
 		if rows < stepRows {
 			break
 		}
+		notify.Pause(ctx, stepInterval-time.Since(started))
 	}
 	return nil
 }

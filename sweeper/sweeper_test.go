@@ -62,8 +62,9 @@ func TestSweeper(t *testing.T) {
 		wantLinks   int64
 	}{
 		"nothing is due":      {runFor: 9500 * time.Millisecond, wantEntries: 0, wantLinks: 2301},
-		"in bounded steps":    {runFor: 10500 * time.Millisecond, wantEntries: 8, wantLinks: 1},
-		"and then no more":    {runFor: time.Minute, wantEntries: 8, wantLinks: 1},
+		"at a steady pace":    {runFor: 10240 * time.Millisecond, wantEntries: 10, wantLinks: 1301},
+		"until all are gone":  {runFor: 10700 * time.Millisecond, wantEntries: 23, wantLinks: 1},
+		"and then no more":    {runFor: time.Minute, wantEntries: 23, wantLinks: 1},
 		"not as a follower":   {follower: true, runFor: time.Minute, wantEntries: 0, wantLinks: 2301},
 		"not by an odd clock": {oddClock: true, runFor: time.Minute, wantEntries: 0, wantLinks: 2301},
 	}

@@ -16,8 +16,6 @@ const (
 	// aggregateInterval is how often the leader looks for pending tallies. It is also the longest rest.
 	aggregateInterval = time.Second
 
-	// With more than urgentBacklog bytes pending, a rest is only as long as the step before it.
-	urgentBacklog    = maxBacklog / 4
 	urgentRestFactor = 1
 )
 
@@ -29,15 +27,20 @@ type pacing struct {
 	backlogParts int64
 	// A rest is calmRestFactor times as long as the step before it.
 	calmRestFactor int
+	// With more than urgentBacklog bytes pending, a rest is only as long as the step before it.
+	urgentBacklog int64
 }
 
 var (
 	// usualPacing has steps of up to some 900 tallies, which a write that is queued behind them hardly notices. They take a
 	// fifth of the time.
-	usualPacing = pacing{minStepBytes: 16 << 10, backlogParts: 512, calmRestFactor: 4}
+	usualPacing = pacing{minStepBytes: 16 << 10, backlogParts: 512, calmRestFactor: 4, urgentBacklog: maxBacklog / 4}
 	// gentlePacing is for a single core that is saturated, where every redirect waits for a step as well. Steps have
 	// some 100 tallies, and take a twentieth of the time.
-	gentlePacing = pacing{minStepBytes: 2 << 10, backlogParts: 8192, calmRestFactor: 19}
+	gentlePacing = pacing{minStepBytes: 2 << 10, backlogParts: 8192, calmRestFactor: 19, urgentBacklog: maxBacklog / 4}
+	// crowdedPacing is for a machine that visits keep busy. It lets the backlog grow, because a tally then costs a tenth as much
+	// to aggregate.
+	crowdedPacing = pacing{minStepBytes: 4 << 10, backlogParts: 1024, calmRestFactor: 49, urgentBacklog: maxBacklog * 7 / 8}
 )
 
 // stepBytes grows with the backlog, because in a larger step more tallies share each page that is written.
@@ -47,7 +50,7 @@ func (p pacing) stepBytes(backlog int64) int {
 
 func (p pacing) restAfter(step time.Duration, backlog int64) time.Duration {
 	factor := p.calmRestFactor
-	if backlog > urgentBacklog {
+	if backlog > p.urgentBacklog {
 		factor = urgentRestFactor
 	}
 	return min(step*time.Duration(factor), aggregateInterval)
@@ -65,14 +68,18 @@ type Leader interface {
 func Aggregate(ctx context.Context, node Leader, pendingBytes func() int64, logger *slog.Logger) {
 	a := aggregator{node: node, pendingBytes: pendingBytes, logger: logger}
 	rest := aggregateInterval
+	crowd := newCrowding(func() machineMeter { return pace.StartMachineMeter() })
 	for {
 		duringRest := pace.StartCoreMeter()
 		if !notify.Pause(ctx, rest) {
 			return
 		}
 		chosen := usualPacing
-		if duringRest.OnlyCoreIsSaturated() {
+		switch {
+		case duringRest.OnlyCoreIsSaturated():
 			chosen = gentlePacing
+		case node.Leading() && crowd.isCrowded(pendingBytes()):
+			chosen = crowdedPacing
 		}
 		rest = a.step(ctx, chosen)
 	}

@@ -2,7 +2,6 @@ package visits
 
 import (
 	"encoding/binary"
-	"iter"
 	"maps"
 	"slices"
 
@@ -38,7 +37,7 @@ func bucketOf(key link.Key) int {
 }
 
 // pack makes commands that each fit an entry.
-func pack(tallies iter.Seq[stats.Tally], clusterVersion int) ([]fsm.Count, error) {
+func pack(tallies []stats.Tally, clusterVersion int) ([]fsm.Count, error) {
 	encode := frozen.EncodeTallies
 	if clusterVersion >= fsm.GroupedTalliesVersion {
 		encode = frozen.EncodeGroupedTallies
@@ -63,10 +62,19 @@ func pack(tallies iter.Seq[stats.Tally], clusterVersion int) ([]fsm.Count, error
 }
 
 // encodeBuckets gives the tallies in buckets, ordered by id. An id with many tallies gets several buckets.
-func encodeBuckets(tallies iter.Seq[stats.Tally], encode func([]stats.Tally) ([]byte, error)) ([]fsm.Bucket, error) {
+func encodeBuckets(tallies []stats.Tally, encode func([]stats.Tally) ([]byte, error)) ([]fsm.Bucket, error) {
 	var pacer pace.Pacer
+	// Counting them first spares the garbage of growing each list, which would be most of a busy node's.
+	sizes := map[int]int{}
+	for _, tally := range tallies {
+		pacer.Yield()
+		sizes[bucketOf(tally.Key)]++
+	}
 	byID := map[int][]stats.Tally{}
-	for tally := range tallies {
+	for id, size := range sizes {
+		byID[id] = make([]stats.Tally, 0, size)
+	}
+	for _, tally := range tallies {
 		pacer.Yield()
 		id := bucketOf(tally.Key)
 		byID[id] = append(byID[id], tally)

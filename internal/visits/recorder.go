@@ -169,10 +169,14 @@ type group struct {
 func (r *Recorder) queueCounted(stuck []string) {
 	var pacer pace.Pacer
 	groups := map[group][]stats.Tally{}
+	perShard := r.unsentTallies() / max(1, len(r.node.Names()))
 	for _, taken := range []iter.Seq[stats.Tally]{r.held.take(), r.take()} {
 		for tally := range taken {
 			pacer.Yield()
 			g := group{shard: r.node.ShardOf(tally.Key), isMoving: r.node.IsMoving(tally.Key)}
+			if groups[g] == nil && !g.isMoving {
+				groups[g] = make([]stats.Tally, 0, perShard)
+			}
 			groups[g] = append(groups[g], tally)
 		}
 	}
@@ -190,7 +194,7 @@ func (r *Recorder) queueCounted(stuck []string) {
 }
 
 func (r *Recorder) queue(name string, tallies []stats.Tally) error {
-	commands, err := pack(slices.Values(tallies), r.node.ClusterVersion())
+	commands, err := pack(tallies, r.node.ClusterVersion())
 	if err != nil {
 		return err
 	}

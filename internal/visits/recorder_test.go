@@ -150,7 +150,7 @@ func TestMemoryAndEntriesStayBounded(t *testing.T) {
 	}
 	assert.EqualValues(t, 100_000, visits)
 
-	commands, err := pack(slices.Values(tallies), fsm.GroupedTalliesVersion)
+	commands, err := pack(tallies, fsm.GroupedTalliesVersion)
 	require.NoError(t, err)
 	for _, command := range commands {
 		entry, err := fsm.Encode(fsm.Request{}, 0, command)

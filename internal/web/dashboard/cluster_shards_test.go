@@ -33,7 +33,7 @@ func withTwoShards() client.ClusterStatus {
 
 func renderCluster(t *testing.T, cluster client.ClusterStatus) string {
 	var html strings.Builder
-	err := clusterPage.template.ExecuteTemplate(&html, "content", frame[clusterView]{Content: viewCluster(cluster)})
+	err := clusterPage.template().ExecuteTemplate(&html, "content", frame[clusterView]{Content: viewCluster(cluster)})
 	require.NoError(t, err)
 	return html.String()
 }

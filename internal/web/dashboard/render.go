@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -50,15 +51,18 @@ var layout = template.Must(
 
 // page is a template that shows a view of type V.
 type page[V any] struct {
-	template *template.Template
+	// template parses the page when it is first shown. Parsed pages are many small objects, and so slow down each of Go's collections.
+	template func() *template.Template
 	// section is the entry of the navigation that the page belongs to, if any.
 	section string
 }
 
 func newPage[V any](templateName, section string) page[V] {
-	ownLayout := template.Must(layout.Clone())
-	parsed := template.Must(ownLayout.ParseFS(files, "templates/"+templateName+".html"))
-	return page[V]{template: parsed, section: section}
+	parse := func() *template.Template {
+		ownLayout := template.Must(layout.Clone())
+		return template.Must(ownLayout.ParseFS(files, "templates/"+templateName+".html"))
+	}
+	return page[V]{template: sync.OnceValue(parse), section: section}
 }
 
 // frame is what a template is given: a page's view, and what the layout shows around it.
@@ -129,7 +133,7 @@ func (p page[V]) show(req *request, status int, view V) error {
 		shown.Notice = named
 		shown.Undo = query.Get("undo")
 	}
-	if hasWholeForm := p.template.Lookup("whole-composer") != nil; req.by.Name != "" && !hasWholeForm {
+	if hasWholeForm := p.template().Lookup("whole-composer") != nil; req.by.Name != "" && !hasWholeForm {
 		var err error
 		shown.Composer, err = newComposer(req, newForm(nil), shown.Back)
 		if err != nil {
@@ -139,7 +143,7 @@ func (p page[V]) show(req *request, status int, view V) error {
 
 	// The page is rendered before anything is sent, so that a failure can still be answered as one.
 	var html bytes.Buffer
-	if err := p.template.Execute(&html, shown); err != nil {
+	if err := p.template().Execute(&html, shown); err != nil {
 		return err
 	}
 	req.w.Header().Set("Content-Type", "text/html; charset=utf-8")
