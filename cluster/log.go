@@ -21,6 +21,10 @@ const (
 	Growth = leader.Growth
 	// Bulk is Growth that also waits for the slowest connected follower, which an import would otherwise drown.
 	Bulk = leader.Bulk
+	// Burst is Growth from a node whose clients are queueing. It waits a moment for the like entries of other nodes, so that
+	// they share their syncs, and is slowed down while a follower catches up. It needs cluster version 2, as a leader of the first
+	// release does not know it.
+	Burst = leader.Burst
 	// Edit is admitted like Upkeep, and returns only once every ready node that answers within a second has applied it.
 	Edit = leader.Edit
 )

@@ -40,6 +40,8 @@ type application struct {
 	// hooks is only valid while hooksAreRead is set. The method webhooks gives them.
 	hooks        []webhook.Hook
 	hooksAreRead bool
+	// makers is only valid during a Create.
+	makers *makers
 
 	// written lists links for the event log, and changed lists them for the watchers.
 	written []link.Key

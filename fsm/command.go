@@ -112,6 +112,8 @@ const (
 	kindEditWebhook      kind = 74
 	kindRemoveWebhook    kind = 75
 	kindRecordDeliveries kind = 76
+
+	kindMergeLinks kind = 77
 )
 
 // decoders has the type of each kind of command.
@@ -196,6 +198,8 @@ var decoders = map[kind]func(body []byte) (decodedCommand, error){
 	kindEditWebhook:      decodeAs[EditWebhook],
 	kindRemoveWebhook:    decodeAs[RemoveWebhook],
 	kindRecordDeliveries: decodeAs[RecordDeliveries],
+
+	kindMergeLinks: decodeAs[MergeLinks],
 }
 
 // catalogueKinds are the commands that change the catalogue, which only the shard main takes.

@@ -19,6 +19,8 @@ type Create struct {
 	Claims []Claim `cbor:"1,keyasint"`
 	// Keep is how long a link that has an owner is kept after it expires.
 	Keep link.Lifetime `cbor:"2,keyasint,omitempty"`
+	// MaxPending is set in a burst. New links are then stored as pending, until there are that many. See MergeLinks.
+	MaxPending int `cbor:"3,keyasint,omitempty"`
 }
 
 // Claim is one attempt to store a link under an alias. The link is created when the claim is applied, unless it
@@ -68,6 +70,9 @@ func (Create) kind() kind { return kindCreate }
 
 func (c Create) neededVersion() int {
 	needed := statemachine.FirstVersion
+	if c.MaxPending > 0 {
+		needed = PendingLinksVersion
+	}
 	for _, claim := range c.Claims {
 		needed = max(needed, versionForLink(claim.Link))
 		if claim.FirstAlias != "" {
@@ -82,6 +87,7 @@ func (c Create) neededVersion() int {
 
 func (c Create) apply(a *application) ([]Claimed, error) {
 	outcomes := make([]Claimed, len(c.Claims))
+	a.makers = newMakers()
 	for i, claim := range c.Claims {
 		// A microsecond each keeps the links of one entry in their order.
 		if !claim.HasTime {
@@ -108,7 +114,7 @@ func (c Create) apply(a *application) ([]Claimed, error) {
 		}
 		a.written = append(a.written, stored.Key())
 	}
-	return outcomes, nil
+	return outcomes, a.makers.storeCounts(a)
 }
 
 func withoutURL(record link.Record) *frozen.Record {
@@ -163,21 +169,21 @@ func makerOf(a *application, claim Claim) (*account.User, error) {
 	if claim.By == nil {
 		return nil, nil
 	}
-	maker, err := authenticateFor(a, *claim.By, account.CreateScope)
+	maker, err := a.makers.authenticate(a, *claim.By)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkOwner(a, maker, maker.ID, claim.Owner); err != nil {
+	if err := checkOwner(a, *maker, maker.ID, claim.Owner); err != nil {
 		return nil, err
 	}
 	wanted := claim.ToLink()
-	if err := checkTeam(a, maker, link.NoTeam, wanted.Team()); err != nil {
+	if err := checkTeam(a, *maker, link.NoTeam, wanted.Team()); err != nil {
 		return nil, err
 	}
-	if err := checkDomainIsOpenTo(a, maker, wanted.Domain); err != nil {
+	if err := checkDomainIsOpenTo(a, *maker, wanted.Domain); err != nil {
 		return nil, err
 	}
-	return &maker, nil
+	return maker, nil
 }
 
 // place renews the link that the claim shares, if there is one, and otherwise stores a new one.
@@ -239,7 +245,7 @@ func (c Create) placeNew(a *application, claim Claim, maker *account.User, repla
 		return link.Record{}, err
 	}
 	if maker != nil {
-		if err := admitNewLink(a, *maker, claim); err != nil {
+		if err := admitNewLink(a, maker, claim); err != nil {
 			return link.Record{}, err
 		}
 	}
@@ -268,8 +274,8 @@ func authorIfAny(maker *account.User) *history.Author {
 }
 
 // admitNewLink checks that a user may make a link under a free alias, and counts it against their quota.
-func admitNewLink(a *application, maker account.User, claim Claim) error {
-	isBelow, err := a.isBelowOthersLink(maker, claim.ToLink())
+func admitNewLink(a *application, maker *account.User, claim Claim) error {
+	isBelow, err := a.isBelowOthersLink(*maker, claim.ToLink())
 	if err != nil {
 		return err
 	}
@@ -281,10 +287,10 @@ func admitNewLink(a *application, maker account.User, claim Claim) error {
 		a.paymentsUsed++
 		return nil
 	}
-	if a.needsPrepayment(maker) {
+	if a.needsPrepayment(*maker) {
 		return ErrQuotaUnpaid
 	}
-	return chargeQuota(a, maker, 1)
+	return a.makers.charge(a, maker)
 }
 
 // sharesFirstAlias reports whether the claim's URL has got its first alias since the claim was refused there.
@@ -318,7 +324,7 @@ func findDisplaced(a *application, claim Claim) (l link.Link, found bool, err er
 
 func (c Create) insert(a *application, claim Claim) (link.Record, error) {
 	record := claim.ToRecord()
-	if err := a.tx.Insert(c.Keep, record); err != nil {
+	if err := c.storeRow(a, record); err != nil {
 		return link.Record{}, fmt.Errorf("insert link: %w", err)
 	}
 	if err := a.takeSpellings(record.Link); err != nil {
@@ -330,6 +336,13 @@ func (c Create) insert(a *application, claim Claim) (link.Record, error) {
 		}
 	}
 	return record, nil
+}
+
+func (c Create) storeRow(a *application, record link.Record) error {
+	if a.tx.PendingLinks() < c.MaxPending {
+		return a.tx.InsertPending(c.Keep, record)
+	}
+	return a.tx.Insert(c.Keep, record)
 }
 
 // renew gives a shared link the claim's expiry, if that is later than its own.

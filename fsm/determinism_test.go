@@ -219,13 +219,20 @@ func TestReplicasAgreeHoweverTheyBatchAndTotalsMatchTheRows(test *testing.T) {
 		commit(encode(t, noSession, 0, fsm.AddUser{By: adminKey, User: ada}))
 		commit(encode(t, noSession, 0, fsm.AddKey{By: adminKey, User: "ada", Key: adasKey}))
 		for i := range 80 {
-			commit(drawEntry(t, link.Time(i)*second, leader))
+			now := link.Time(i) * second
+			commit(drawEntry(t, now, leader))
+			if i%8 == 0 {
+				burst := drawOrdinaryCreate(t, now)
+				burst.MaxPending = 3
+				commit(encode(t, noSession, now, burst))
+			}
 		}
-		// Most runs have done these two on the way.
+		// Most runs have done the first two on the way.
 		raise, err := leader.RaiseEntry(fsm.Version)
 		require.NoError(t, err)
 		commit(raise)
 		commit(encode(t, noSession, 0, fsm.Backfill{Limit: 100}))
+		commit(encode(t, noSession, 0, fsm.MergeLinks{Limit: 100}))
 
 		followerResults, err := follower.Apply(log)
 		require.NoError(t, err)

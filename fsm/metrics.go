@@ -17,6 +17,8 @@ func (m *Machine) registerMetrics(registry prometheus.Registerer) {
 		Help: "Expired links removed from this node's database.",
 	})
 	gauge("skiff_links_stored", "Links in this node's database.", m.Links)
+	gauge("skiff_links_pending", "Links of a burst of creates that are stored and served, but not merged with the others yet.",
+		func() int64 { return int64(m.store.PendingLinks()) })
 	gauge("skiff_visits_stored", "Visits that the links in this node's database show, without those of bots.",
 		func() int64 { return m.state.Load().Visits })
 	gauge("skiff_visits_unfolded_bytes", "Counts of visits that are stored, but that the links don't show yet.",

@@ -47,6 +47,10 @@ func (c Freeze) apply(a *application) (directory.Holding, error) {
 	if err != nil {
 		return holding, err
 	}
+	// A move only sees merged links. Its driver has had them all merged, unless this shard has been recovered since.
+	if err := a.tx.MergeAll(); err != nil {
+		return holding, fmt.Errorf("merge links: %w", err)
+	}
 	holding.Part.Phase = directory.Frozen
 	holding.Part.FrozenBy = c.Step
 	holding.Part.FreezeLimit = c.Limit

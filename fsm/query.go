@@ -50,7 +50,7 @@ func (m *Machine) Query(question []byte) ([]byte, error) {
 // Link finds a link in this node's database, for a redirect. It gives ErrNotMine if the shard does not own it.
 func (m *Machine) Link(key link.Key) (link.Link, bool, error) {
 	before := m.Holding()
-	l, found, err := m.store.LookUp(key)
+	l, found, err := m.store.ForRedirects().Link(key)
 	if !m.hasOwnedSince(before, key) {
 		return link.Link{}, false, ErrNotMine
 	}

@@ -14,16 +14,24 @@ import (
 
 // chargeQuota counts new links against a user's quota, unless they would pass it.
 func chargeQuota(a *application, user account.User, links int64) error {
-	if links > user.Quota-user.MadeToday(a.now) {
+	if !isWithinQuota(a, user, links) {
 		return ErrOverQuota
 	}
 	return countAsMade(a, user, links)
 }
 
+func isWithinQuota(a *application, user account.User, links int64) bool {
+	return links <= user.Quota-user.MadeToday(a.now)
+}
+
 func countAsMade(a *application, user account.User, links int64) error {
+	return a.tx.PutUser(withLinksMade(a, user, links))
+}
+
+func withLinksMade(a *application, user account.User, links int64) account.User {
 	user.Made = user.MadeToday(a.now) + links
 	user.MadeOn = max(user.MadeOn, a.now.Day())
-	return a.tx.PutUser(user)
+	return user
 }
 
 // needsPrepayment is true in main too. So a quota that runs out goes to the first links of a request, wherever they lie.

@@ -16,6 +16,7 @@ import (
 	"github.com/skiff/skiff/internal/shortener"
 	"github.com/skiff/skiff/internal/shortener/accounts"
 	"github.com/skiff/skiff/internal/shortener/backfill"
+	"github.com/skiff/skiff/internal/shortener/merging"
 	"github.com/skiff/skiff/internal/visits"
 	"github.com/skiff/skiff/sweeper"
 )
@@ -64,6 +65,7 @@ func (s *Server) newCache() *cache.Cache {
 		Mode:           s.settings.Cache,
 		Bytes:          int64(s.settings.CacheSize),
 		ForwardTimeout: s.settings.ForwardTimeout,
+		SlowRead:       s.settings.SlowRead,
 		Replica:        s.replica,
 		Cluster:        s.cluster,
 		Now:            s.cluster.Now,
@@ -154,6 +156,9 @@ func (s *Server) startBackgroundWork(recorder *visits.Recorder, mover *move.Driv
 	})
 	s.closers.runInBackground(func(ctx context.Context) {
 		backfill.Run(ctx, s.cluster, s.replica.db, s.logger)
+	})
+	s.closers.runInBackground(func(ctx context.Context) {
+		merging.Run(ctx, s.cluster, s.replica.db.PendingLinks, s.logger)
 	})
 	s.closers.runInBackground(recorder.Run)
 	s.closers.runInBackground(s.cache.Run)

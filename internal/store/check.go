@@ -18,10 +18,11 @@ func CheckCopy(databasePath string, write func(io.Writer) error) error {
 		return err
 	}
 
-	db := openPool(file.Name(), scratchPragmas, 1)
-	defer db.Close()
-	queries := &statements{pool: db}
-	return Reader{eachRow: queries.eachRow}.checkStructure()
+	conn, err := openConnection(file.Name(), scratchPragmas)
+	if err != nil {
+		return fmt.Errorf("the database is damaged: %w", err)
+	}
+	return errors.Join(conn.reader().checkStructure(), conn.close())
 }
 
 // checkStructure reads every page. It finds broken trees and rows, but not a value that has changed into another.

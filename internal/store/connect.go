@@ -53,39 +53,45 @@ const minReaders = 4
 
 // database is the set of connections to one file.
 type database struct {
-	writer       *sql.DB
+	writer       *connection
 	checkpointer *sql.DB
-
-	writes *statements
-	// finders and lookups are for redirects alone, so that nothing else can keep them waiting for a connection.
-	finders *finderPool
-	lookups *statements
-	reads   *statements
+	// lookups is for redirects alone, so that nothing else can keep them waiting for a connection.
+	lookups *readerPool
+	reads   *readerPool
 }
 
 func openDatabase(path string) (*database, error) {
-	writer := openPool(path, writerPragmas, 1)
+	writer, err := openWriter(path)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
 	readers := max(minReaders, 2*runtime.GOMAXPROCS(0))
-	db := &database{
+	return &database{
 		writer:       writer,
 		checkpointer: openPool(path, checkpointPragmas, 1),
-		writes:       &statements{pool: writer},
-		finders:      newFinderPool(path, readers),
-		lookups:      &statements{pool: openPool(path, readerPragmas, readers)},
-		reads:        &statements{pool: openPool(path, readerPragmas, readers)},
+		lookups:      newReaderPool(path, readers),
+		reads:        newReaderPool(path, readers),
+	}, nil
+}
+
+// openWriter gives an empty file its first tables, and refuses a format that this build does not know.
+func openWriter(path string) (*connection, error) {
+	writer, err := openConnection(path, writerPragmas)
+	if err != nil {
+		return nil, err
 	}
 	if err := prepareFormat(writer); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.close())
+		return nil, errors.Join(err, writer.close())
 	}
-	return db, nil
+	return writer, nil
 }
 
 // close closes every pool, even if one of them fails.
 func (db *database) close() error {
-	return errors.Join(db.finders.close(), db.lookups.pool.Close(), db.reads.pool.Close(), db.checkpointer.Close(), db.writer.Close())
+	return errors.Join(db.lookups.close(), db.reads.close(), db.checkpointer.Close(), db.writer.close())
 }
 
-// openPool gives a pool that keeps all its connections open, so that prepared statements and cached pages last.
+// openPool is for work in which the time of a single query does not count. It keeps all its connections open.
 func openPool(path, pragmas string, size int) *sql.DB {
 	pool := sql.OpenDB(connector{path: path, pragmas: pragmas})
 	pool.SetMaxOpenConns(size)
@@ -116,7 +122,7 @@ func (c connector) Driver() driver.Driver {
 
 // Connect opens one connection.
 func (c connector) Connect(context.Context) (driver.Conn, error) {
-	// "_mutex=no" leaves out SQLite's own locking of a connection, because database/sql never shares one.
+	// "_mutex=no" leaves out SQLite's own locking of a connection, because no two goroutines use one at a time.
 	// "vfs=unix-excl" locks the file for this process once, which spares each read two system calls.
 	const options = "?_mutex=no&vfs=unix-excl"
 	file := url.URL{Path: c.path}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	_ "embed" // For the schema's files.
 	"errors"
 	"fmt"
@@ -33,9 +32,8 @@ var (
 // Writes wait while a migration runs, so it may only add things, in a time that does not grow with the links.
 var migrations = [Format + 1]string{1: format1, 2: format2}
 
-// prepareFormat gives an empty file its first tables, and refuses a format that this build does not know.
-func prepareFormat(db *sql.DB) error {
-	format, err := readFormat(db)
+func prepareFormat(writer *connection) error {
+	format, err := writer.reader().readFormat()
 	if err != nil {
 		return err
 	}
@@ -46,15 +44,15 @@ func prepareFormat(db *sql.DB) error {
 	if format > 0 {
 		return nil
 	}
-	_, err = db.Exec("BEGIN;\n" + migrationTo(1) + ";\nCOMMIT")
-	return err
+	return writer.runScript("BEGIN;\n" + migrationTo(1) + ";\nCOMMIT")
 }
 
-const formatQuery = `PRAGMA user_version`
-
-func readFormat(db *sql.DB) (int, error) {
-	var format int
-	err := db.QueryRow(formatQuery).Scan(&format)
+func (r Reader) readFormat() (int, error) {
+	// SQLite compiles a pragma anew each time, and a format never goes back.
+	if r.memory.hasNewestFormat.Load() {
+		return Format, nil
+	}
+	format, _, err := queryOne(r, scanValue[int], `PRAGMA user_version`)
 	return format, err
 }
 
@@ -62,7 +60,7 @@ func readFormat(db *sql.DB) (int, error) {
 const peopleFormat = 2
 
 func (r Reader) hasFormat(least int) (bool, error) {
-	format, _, err := queryOne(r, scanValue[int], formatQuery)
+	format, err := r.readFormat()
 	return format >= least, err
 }
 
@@ -120,7 +118,7 @@ func (tx *Tx) Migrate(to int, now link.Time) error {
 		return err
 	}
 	for next := tx.state.Format + 1; next <= to; next++ {
-		if _, err := tx.writer.Exec(migrationTo(next)); err != nil {
+		if err := tx.writer.runScript(migrationTo(next)); err != nil {
 			return fmt.Errorf("migrate to format %d: %w", next, err)
 		}
 		if err := tx.exec(`INSERT INTO upgrades VALUES (?, ?)`, next, now); err != nil {

@@ -298,3 +298,22 @@ CREATE TABLE webhook_deliveries (
     delivery BLOB NOT NULL -- webhook.Delivery
 ) STRICT;
 CREATE INDEX webhook_deliveries_by_hook ON webhook_deliveries (hook, failed);
+
+-- Pending links: those of a burst of creates, until they are merged into the table links. They are in the order of creation, so
+-- a new one only adds to the end. The columns are those of links, in the same order. No link is in both tables.
+CREATE TABLE pending_links (
+    alias      TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    remove_at  INTEGER,
+    displaced  INTEGER NOT NULL DEFAULT 0,
+    owner      INTEGER,
+    rules      BLOB,
+    title      TEXT,
+    tags       TEXT,
+    strategy   TEXT,
+    salt       TEXT,
+    url        TEXT NOT NULL,
+    PRIMARY KEY (created_at, alias)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX pending_links_by_owner ON pending_links (owner, created_at, alias) WHERE owner IS NOT NULL;

@@ -33,7 +33,7 @@ func (tx *Tx) PutHolding(holding directory.Holding) error {
 
 // Directory gives the list of shards, or nil if the cluster has never added one.
 func (r Reader) Directory() (*directory.Directory, error) {
-	format, _, err := queryOne(r, scanValue[int], formatQuery)
+	format, err := r.readFormat()
 	if err != nil || format < shardsFormat {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (tx *Tx) refreshText(key link.Key) error {
 
 // TextsAreComplete reports whether every link that has an owner has its text stored.
 func (r Reader) TextsAreComplete() (bool, error) {
-	format, _, err := queryOne(r, scanValue[int], formatQuery)
+	format, err := r.readFormat()
 	if err != nil {
 		return false, err
 	}

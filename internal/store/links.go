@@ -51,8 +51,7 @@ func scanLinkAndMore(r row, l *link.Link, more ...any) error {
 	var key string
 	var owner sql.NullInt64
 	var rules *frozen.Rules
-	// The times are scanned as plain integers, because database/sql fills a named type by way of reflection and text.
-	targets := []any{&key, &l.URL, (*int64)(&l.CreatedAt), (*int64)(&l.ExpiresAt), &owner, fromCBOR(&rules)}
+	targets := []any{&key, &l.URL, &l.CreatedAt, &l.ExpiresAt, &owner, fromCBOR(&rules)}
 	if err := r.Scan(append(targets, more...)...); err != nil {
 		return err
 	}
@@ -64,12 +63,20 @@ func scanLinkAndMore(r row, l *link.Link, more ...any) error {
 
 // Link finds the link that has a key, whether or not it has expired.
 func (r Reader) Link(key link.Key) (link.Link, bool, error) {
+	pending, found, err := findPending(r, scanLink, linkColumns, key)
+	if err != nil || found {
+		return pending, found, err
+	}
 	const query = `SELECT ` + linkColumns + ` FROM links l WHERE alias = ?`
 	return queryOne(r, scanLink, query, string(key))
 }
 
 // Record is Link, with all else that is stored.
 func (r Reader) Record(key link.Key) (link.Record, bool, error) {
+	pending, found, err := findPending(r, scanRecord, recordColumns, key)
+	if err != nil || found {
+		return pending, found, err
+	}
 	const query = `SELECT ` + recordColumns + ` FROM links l WHERE alias = ?`
 	return queryOne(r, scanRecord, query, string(key))
 }
@@ -82,6 +89,9 @@ func (tx *Tx) Links(keys []link.Key) (map[link.Key]link.Link, error) {
 	links := map[link.Key]link.Link{}
 	if len(keys) == 0 {
 		return links, nil
+	}
+	if err := tx.mergeKeys(keys...); err != nil {
+		return nil, err
 	}
 
 	const query = `

@@ -9,7 +9,10 @@ import (
 
 // index is a range of a table that has links in the order of their creation. Its texts are those of a walk.
 type index struct {
-	table     string
+	table string
+	// ofPending names the table in which this index has the pending links. That may be the same table. It is empty for an index
+	// that never has any, such as that of tags.
+	ofPending string
 	within    string
 	tagOrTeam any
 	// needsSorting means that it is several ranges, one for each spelling of a tag.
@@ -20,7 +23,12 @@ type index struct {
 
 const ownerTable = `links w INDEXED BY links_by_owner`
 
-var allLinks = index{table: `links w INDEXED BY links_by_creation`, within: `TRUE`, length: math.MaxInt64}
+var (
+	allLinks    = index{table: `links w INDEXED BY links_by_creation`, ofPending: `pending_links w`, within: `TRUE`, length: math.MaxInt64}
+	ownerIndex  = index{table: ownerTable, ofPending: `pending_links w INDEXED BY pending_links_by_owner`, within: `w.owner = ?1`}
+	domainIndex = index{table: `domain_links w`, ofPending: `domain_links w`, within: `w.domain = ?3`}
+	textsIndex  = index{table: `link_texts w`, ofPending: `link_texts w`, within: `TRUE`}
+)
 
 func (i index) isShort() bool {
 	return i.length <= slowSearchLinks
@@ -54,13 +62,13 @@ func (l listing) narrowestIndex() (index, error) {
 func (r Reader) indexesFor(filter Filter) ([]index, error) {
 	var indexes []index
 	if filter.Owner != link.Nobody {
-		indexes = append(indexes, index{table: ownerTable, within: `w.owner = ?1`})
+		indexes = append(indexes, ownerIndex)
 	}
 	if filter.Team != link.NoTeam {
 		indexes = append(indexes, index{table: `team_links w`, within: `w.team = ?2`, tagOrTeam: filter.Team})
 	}
 	if filter.hasIndexedDomain() {
-		indexes = append(indexes, index{table: `domain_links w`, within: `w.domain = ?3`})
+		indexes = append(indexes, domainIndex)
 	}
 	for _, tag := range filter.Tags {
 		ofTag, err := r.indexOfTag(tag)
@@ -94,12 +102,13 @@ func (r Reader) countIn(counted index, filter Filter, slots []byte, limit int) (
 	var domain link.DomainID
 	link.Assign(&domain, filter.Domain)
 
-	query := `
-		SELECT count(*) FROM (
-			SELECT 1 FROM ` + counted.table + `
-			WHERE ` + counted.within + ` AND ` + isInSlots(LinksTable, "w.alias", "?4") + `
-			LIMIT ?5
-		)`
+	conditions := counted.within + ` AND ` + isInSlots(LinksTable, "w.alias", "?4")
+	rows := `SELECT 1 FROM ` + counted.table + ` WHERE ` + conditions
+	hasPendingApart := counted.ofPending != "" && counted.ofPending != counted.table
+	if hasPendingApart && r.PendingLinks() > 0 {
+		rows += ` UNION ALL SELECT 1 FROM ` + counted.ofPending + ` WHERE ` + conditions
+	}
+	query := `SELECT count(*) FROM (` + rows + ` LIMIT ?5)`
 	count, _, err := queryOne(r, scanValue[int64], query, filter.Owner, counted.tagOrTeam, domain, slots, limit)
 	return count, err
 }

@@ -169,6 +169,12 @@ func (l listing) awaitTurn(ctx context.Context, w *walk) error {
 
 // includes reports whether a link that a walk has read belongs on the page.
 func (l listing) includes(record link.Record) bool {
+	if l.filter.State == link.Deleted {
+		// The bin's walk has left out the aliases that are taken again, but knows nothing of pending links.
+		if _, isTaken := l.reader.pending.createdAt(record.Key()); isTaken {
+			return false
+		}
+	}
 	return l.from.isAhead(record, l.filter.Order()) && l.filter.matches(record) && l.filter.hasWords(record, l.words)
 }
 

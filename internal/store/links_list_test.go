@@ -199,12 +199,13 @@ func TestASearchEndsWithItsRequestAndTakesNoReaderFromRedirects(t *testing.T) {
 	_, err := s.List(&endsMidway{Context: t.Context(), checksLeft: 150}, awkward, Bookmark{}, 50)
 	require.ErrorIs(t, err, context.Canceled)
 
-	for range s.db.reads.pool.Stats().MaxOpenConnections {
-		taken, err := s.db.reads.pool.Conn(t.Context())
-		require.NoError(t, err)
-		defer taken.Close()
+	// A redirect needs neither the lists' connections nor the writer's.
+	for range cap(s.db.reads.inUse) {
+		s.db.reads.inUse <- struct{}{}
 	}
-	_, found, err := s.LookUp("000001")
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, found, err := s.ForRedirects().Link("000001")
 	require.NoError(t, err)
 	assert.True(t, found)
 }

@@ -84,7 +84,7 @@ func (l listing) walkThrough(through index) *walk {
 	w := &walk{
 		reader:    l.reader,
 		order:     l.filter.Order(),
-		index:     through.table,
+		sources:   l.sourcesOf(through),
 		within:    through.within,
 		rank:      `w.created_at`,
 		owner:     l.filter.Owner,
@@ -110,12 +110,25 @@ func (l listing) walkThrough(through index) *walk {
 	return w
 }
 
+// sourcesOf gives the pending links first. A link that is merged between the two reads is then found twice, and not missed.
+func (l listing) sourcesOf(through index) []source {
+	if l.filter.Order() == byDeletion {
+		return []source{{index: through.table, join: `deleted_links l ON l.alias = w.alias`}}
+	}
+	merged := source{index: through.table, join: `links l ON l.alias = w.alias`}
+	if through.ofPending == "" || l.reader.PendingLinks() == 0 {
+		return []source{merged}
+	}
+	pending := source{index: through.ofPending, join: `pending_links l ON l.created_at = w.created_at AND l.alias = w.alias`}
+	return []source{pending, merged}
+}
+
 // mayNotBeLive spares reading most live links. Only its rules can keep a link from being live before it expires.
 const mayNotBeLive = `(l.expires_at <= ?15 OR l.rules IS NOT NULL)`
 
 // textsWalk goes through the stored texts, and reads only the links that may match.
 func (l listing) textsWalk() *walk {
-	w := l.walkThrough(index{table: `link_texts w`, within: `TRUE`})
+	w := l.walkThrough(textsIndex)
 	w.hasOwned = true
 	w.reached = l.from.Owned
 	w.candidates = `(?1 = 0 OR w.owner = ?1) AND (
@@ -141,6 +154,7 @@ func (l listing) visitsWalk(narrowest index) *walk {
 	case narrowest.isShort() && narrowest.table != ownerTable:
 		// SQLite sorts these few for each step. In the order of all visits, they could lie millions of links apart.
 		mostVisited = narrowest
+		mostVisited.ofPending = "" // A link is merged before it gets its row of visits.
 		mostVisited.table += ` CROSS JOIN visits counted ON counted.alias = w.alias`
 		mostVisited.within += ` AND counted.visits > 0`
 		rank = `counted.visits`

@@ -73,6 +73,9 @@ var deleteLinkRows = `DELETE FROM links WHERE alias IN ` + keyList + ` RETURNING
 
 // deleteLinks deletes nothing but the links' own rows, and gives what scanRemoved reads of each that was there.
 func (tx *Tx) deleteLinks(keys []link.Key) ([]link.Record, error) {
+	if err := tx.mergeKeys(keys...); err != nil {
+		return nil, err
+	}
 	var removed []link.Record
 	gather := func(r row) error {
 		record, err := scanRemoved(r)

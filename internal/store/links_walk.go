@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/link/search"
 )
@@ -33,11 +35,11 @@ const unlimitedReads = 0
 type walk struct {
 	reader Reader
 	order  Order
-	// index names a table, and within is the condition that picks a range of its key. Rank is the column that it is then
+	// sources name the index, and within is the condition that picks a range of its key. Rank is the column that it is then
 	// in the order of.
-	index  string
-	within string
-	rank   string
+	sources []source
+	within  string
+	rank    string
 	// candidates is a condition that the rows of the links to read must meet. It is empty if all are to be read.
 	candidates string
 
@@ -64,6 +66,12 @@ type walk struct {
 	reached Position
 	// stretchEnd is where the stretch of the index that is being examined ends. It is nil between two stretches.
 	stretchEnd *Position
+}
+
+// source is an index, and the table that has the links of its rows.
+type source struct {
+	index string
+	join  string
 }
 
 func (w *walk) hasReadEnough() bool {
@@ -108,26 +116,48 @@ func (w *walk) ahead() string {
 // isOnDomain tells a link's domain by the start of its link.Key, so that the link itself need not be read.
 const isOnDomain = `iif(?3 = 0, substr(w.alias, 1, 1) != '/', instr(w.alias, '/' || ?3 || '/') = 1)`
 
+// findStretchEnd keeps the stretch short in each of the sources.
 func (w *walk) findStretchEnd() (Position, error) {
-	if w.candidates == "" && w.domain == nil {
-		return oldestEnd, nil // The batch alone bounds a step that reads every link.
+	if w.candidates == "" && w.domain == nil && len(w.sources) == 1 {
+		return oldestEnd, nil // The batch alone bounds a step that reads a link for every row.
 	}
-	query := `
-		SELECT ` + w.position() + ` FROM ` + w.index + `
-		WHERE ` + w.ahead() + `
-		ORDER BY ` + w.rank + ` DESC, w.alias DESC
-		LIMIT 1 OFFSET ?4`
-	end, found, err := queryOne(w.reader, scanPosition, query, w.firstArgs(stretchLength-1)...)
-	if err != nil {
-		return Position{}, err
+	nearestEnd := oldestEnd
+	for _, from := range w.sources {
+		query := `
+			SELECT ` + w.position() + ` FROM ` + from.index + `
+			WHERE ` + w.ahead() + `
+			ORDER BY ` + w.rank + ` DESC, w.alias DESC
+			LIMIT 1 OFFSET ?4`
+		end, found, err := queryOne(w.reader, scanPosition, query, w.firstArgs(stretchLength-1)...)
+		if err != nil {
+			return Position{}, err
+		}
+		if found {
+			nearestEnd = newer(nearestEnd, end)
+		}
 	}
-	if !found {
-		return oldestEnd, nil
-	}
-	return end, nil
+	return nearestEnd, nil
 }
 
+// readCandidates gives the newest batch of all the sources.
 func (w *walk) readCandidates(end Position) ([]link.Record, error) {
+	var all []link.Record
+	for _, from := range w.sources {
+		records, err := w.readCandidatesFrom(from, end)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, records...)
+	}
+	if len(w.sources) == 1 {
+		return all, nil
+	}
+	slices.SortFunc(all, w.order.highestFirst)
+	all = slices.CompactFunc(all, isSameLink)
+	return all[:min(len(all), w.batch)], nil
+}
+
+func (w *walk) readCandidatesFrom(from source, end Position) ([]link.Record, error) {
 	conditions := w.ahead() + ` AND (` + w.position() + `) >= (?13, ?14)`
 	if w.candidates != "" {
 		conditions += ` AND ` + w.candidates
@@ -135,15 +165,15 @@ func (w *walk) readCandidates(end Position) ([]link.Record, error) {
 	if w.domain != nil {
 		conditions += ` AND ` + isOnDomain
 	}
-	table, columns, scan := `links`, recordColumns, scanRecord
+	columns, scan := recordColumns, scanRecord
 	if w.order == byDeletion {
-		table, columns, scan = `deleted_links`, deletedColumns, scanDeleted
+		columns, scan = deletedColumns, scanDeleted
 	}
 
 	// CROSS JOIN keeps SQLite from changing the order of the two tables.
 	query := `
 		SELECT ` + columns + `
-		FROM ` + w.index + ` CROSS JOIN ` + table + ` l ON l.alias = w.alias
+		FROM ` + from.index + ` CROSS JOIN ` + from.join + `
 		WHERE ` + conditions + ` AND ?17 IS NOT NULL
 		ORDER BY ` + w.rank + ` DESC, w.alias DESC
 		LIMIT ?4`

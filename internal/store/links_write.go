@@ -15,10 +15,13 @@ var (
 	insertBareLinks = newBulkInsert(`
 		INSERT OR FAIL INTO links (alias, url, created_at, expires_at, remove_at)
 		VALUES %s`, 5)
-	insertFullLinks = newBulkInsert(`
-		INSERT OR FAIL INTO links
-			(alias, url, created_at, expires_at, remove_at, owner, rules, title, tags, strategy, salt)
-		VALUES %s`, 11)
+	insertFullLinks = newBulkInsert(`INSERT OR FAIL INTO links (`+fullColumns+`) VALUES %s`, fullColumnCount)
+)
+
+// These are the columns that appendFullValues fills.
+const (
+	fullColumns     = `alias, url, created_at, expires_at, remove_at, owner, rules, title, tags, strategy, salt`
+	fullColumnCount = 11
 )
 
 // isFull reports whether a record has anything that insertBareLinks would leave out.
@@ -71,7 +74,11 @@ func (tx *Tx) Insert(keep link.Lifetime, records ...link.Record) error {
 	if err != nil {
 		return err
 	}
+	return tx.indexAll(records...)
+}
 
+// indexAll does all that storing new links takes besides their own rows.
+func (tx *Tx) indexAll(records ...link.Record) error {
 	for _, record := range records {
 		if err := tx.index(record); err != nil {
 			return err
@@ -100,6 +107,9 @@ func (tx *Tx) index(record link.Record) error {
 
 // Change stores a link in place of its earlier self, which must be as Record gave it.
 func (tx *Tx) Change(before, after link.Record, keep link.Lifetime) error {
+	if err := tx.mergeKeys(before.Key()); err != nil {
+		return err
+	}
 	if !slices.Equal(before.Tags, after.Tags) {
 		if err := tx.unindexTags(before); err != nil {
 			return err
@@ -173,10 +183,16 @@ func (tx *Tx) setOwner(key link.Key, owner link.UserID) error {
 
 // SetRules changes nothing but a link's rules.
 func (tx *Tx) SetRules(l link.Link) error {
+	if err := tx.mergeKeys(l.Key()); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE links SET rules = ? WHERE alias = ?`, asCBOR(frozen.FromRules(l.Rules)), l.Key())
 }
 
 // MarkDisplaced records that a collision moved the link off the first alias of its URL.
 func (tx *Tx) MarkDisplaced(key link.Key) error {
+	if err := tx.mergeKeys(key); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE links SET displaced = 1 WHERE alias = ?`, key)
 }

@@ -16,6 +16,9 @@ func (tx *Tx) PutLooseAlias(l link.Link) error {
 	if l.LooseKey() == l.Key() {
 		return nil // Its own row is under that key.
 	}
+	if err := tx.mergeKeys(l.Key()); err != nil {
+		return err
+	}
 	return tx.exec(`REPLACE INTO loose_aliases (loose, alias) VALUES (?, ?)`, l.LooseKey(), l.Key())
 }
 

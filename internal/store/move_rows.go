@@ -26,6 +26,7 @@ func IsAtEnd(cursor directory.Cursor) bool {
 // They may be none, although the cursor is not at the end.
 //
 // The tables are in the order of their keys, and not of their slots, so a move has to pass over all of them.
+// Pending links are in none of those tables, and must be merged first.
 func (r Reader) NextKeys(slots slot.Set, from directory.Cursor) (frozen.Rows, directory.Cursor, error) {
 	t := movingTables[from.Table]
 	found := frozen.Rows{Table: t.number}

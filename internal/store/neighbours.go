@@ -7,6 +7,7 @@ import (
 )
 
 // KeysAround gives the keys that are stored next to one, on its domain: up to limit before it, and as many after it.
+// It leaves out pending links.
 func (r Reader) KeysAround(key link.Key, limit int) ([]link.Key, error) {
 	const keysBefore = `SELECT alias FROM links WHERE alias < ? ORDER BY alias DESC LIMIT ?`
 	before, err := queryAll(r, scanValue[link.Key], keysBefore, key, limit)

@@ -66,7 +66,9 @@ func (tx *Tx) addOwnerTransfer(removal Removal) error {
 func (tx *Tx) ResumeOwnerTransfers() error {
 	const statement = `
 		REPLACE INTO bequests (owner, heir)
-		SELECT owner, heir FROM heirs h WHERE EXISTS (SELECT 1 FROM links l WHERE l.owner = h.owner)`
+		SELECT owner, heir FROM heirs h
+		WHERE EXISTS (SELECT 1 FROM links l WHERE l.owner = h.owner)
+			OR EXISTS (SELECT 1 FROM pending_links l WHERE l.owner = h.owner)`
 	return tx.exec(statement)
 }
 
@@ -81,6 +83,9 @@ func (tx *Tx) TransferLinks(limit int, now link.Time) ([]link.Key, error) {
 		return nil, nil
 	}
 
+	if err := tx.mergeOwnedBy(transfer.owner, limit); err != nil {
+		return nil, err
+	}
 	const newestLinks = `SELECT alias FROM links WHERE owner = ? ORDER BY created_at DESC, alias DESC LIMIT ?`
 	keys, err := queryAll(tx.Reader, scanValue[link.Key], newestLinks, transfer.owner, limit)
 	if err != nil {

@@ -30,14 +30,7 @@ func TestStatementsThatRunForEachLinkStayPrepared(t *testing.T) {
 		compiled = append(compiled, table+"."+column)
 		return sqlite3.SQLITE_OK
 	}
-	writer, err := s.db.writer.Conn(t.Context())
-	require.NoError(t, err)
-	err = writer.Raw(func(conn any) error {
-		conn.(*sqlite3.SQLiteConn).RegisterAuthorizer(authorizer)
-		return nil
-	})
-	require.NoError(t, err)
-	require.NoError(t, writer.Close())
+	s.db.writer.driver.(*sqlite3.SQLiteConn).RegisterAuthorizer(authorizer)
 
 	createChangeAndRemoveLink(t, s, 1)
 	require.NotEmpty(t, compiled)
@@ -83,11 +76,11 @@ func TestNoQueryScansATableThatGrows(t *testing.T) {
 	// The single letters are the names that queries give to those tables. A temporary tree is a sort without an index.
 	const slowStep = `SCAN (links|link_texts|visits|visit_days|tagged|keys|sessions|receipts|users|history|team_links|[lwvtkus])\b|TEMP B-TREE`
 	explained := 0
-	for query := range s.db.writes.prepared.Range {
+	for query := range s.db.writer.prepared {
 		if query == anyOwnerlessQuery {
 			continue // It reads the users once for a search, which reads far more links.
 		}
-		for _, step := range planOf(t, s, query.(string)) {
+		for _, step := range planOf(t, s, query) {
 			assert.NotRegexp(t, slowStep, step, query)
 			explained++
 		}
@@ -100,6 +93,11 @@ func runQueriesOfGrowingTables(t *testing.T, tx *Tx) {
 	record := link.Record{Link: link.Link{Alias: "a", Owner: 1, ExpiresAt: 1}, Tags: []string{"t"}}
 	require.NoError(t, tx.Insert(0, record))
 	require.NoError(t, tx.RemoveUser(Removal{Owner: 1, Heir: 2}))
+	for _, alias := range []string{"b", "c"} {
+		require.NoError(t, tx.InsertPending(0, link.Record{Link: link.Link{Alias: alias, Owner: 3}}))
+	}
+	require.NoError(t, errorOfPair(tx.Record("b")))
+	require.NoError(t, tx.MergeOldest(1))
 	require.NoError(t, tx.AddPendingVisits(1, []byte{1}))
 	require.NoError(t, tx.AddSession(account.KeyHash{}, 1, nil, 1, 1))
 	require.NoError(t, tx.RemoveKey(account.Key{}))
@@ -136,7 +134,7 @@ func runQueriesOfGrowingTables(t *testing.T, tx *Tx) {
 func planOf(t *testing.T, s *Store, query string) []string {
 	// The driver wants a value for each parameter, and ignores those that are left over.
 	nulls := make([]any, 1000)
-	rows, err := s.db.writer.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+hideParameters(query), nulls...)
+	rows, err := s.db.checkpointer.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+hideParameters(query), nulls...)
 	require.NoError(t, err)
 	defer rows.Close()
 

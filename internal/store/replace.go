@@ -52,7 +52,7 @@ func (s *Store) reopen() error {
 		return err
 	}
 	s.db = db
-	return nil
+	return s.memory.load(db.writer.reader())
 }
 
 // Restore makes an archive the database at a path where there is none.
@@ -109,13 +109,12 @@ func (w crashableWriter) Write(p []byte) (int, error) {
 
 // checkStaged opens a received database, to see that this build knows its format, and gives its state.
 func checkStaged(path string) (State, error) {
-	db := openPool(path, writerPragmas, 1)
-	if err := prepareFormat(db); err != nil {
-		return State{}, errors.Join(err, db.Close())
+	conn, err := openWriter(path)
+	if err != nil {
+		return State{}, err
 	}
-	queries := &statements{pool: db}
-	state, err := Reader{eachRow: queries.eachRow}.State()
-	return state, errors.Join(err, db.Close())
+	state, err := conn.reader().State()
+	return state, errors.Join(err, conn.close())
 }
 
 // swapFiles renames a staged copy to the path of a database that is closed.

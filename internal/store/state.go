@@ -30,8 +30,7 @@ func (r Reader) State() (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	// The format is a pragma. As a part of the query above, it would be compiled anew for each transaction.
-	state.Format, _, err = queryOne(r, scanValue[int], formatQuery)
+	state.Format, err = r.readFormat()
 	if err != nil {
 		return State{}, err
 	}

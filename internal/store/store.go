@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -21,6 +22,8 @@ type Store struct {
 	writing sync.Mutex
 	reading sync.RWMutex
 	db      *database
+	// forRedirects is what ForRedirects gives.
+	forRedirects Reader
 
 	checkpointWanted chan struct{}
 	stopCheckpoints  context.CancelFunc
@@ -37,6 +40,10 @@ func Open(path string, logger *slog.Logger) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	known := &memory{}
+	if err := known.load(db.writer.reader()); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.close())
+	}
 
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Store{
@@ -46,7 +53,8 @@ func Open(path string, logger *slog.Logger) (*Store, error) {
 		checkpointWanted: make(chan struct{}, 1),
 		stopCheckpoints:  stop,
 	}
-	s.Reader = Reader{eachRow: s.eachCommittedRow}
+	s.Reader = known.readerOf(s.eachCommittedRow)
+	s.forRedirects = known.readerOf(s.eachRowForRedirect)
 	s.removeScratchFiles()
 	s.checkpointing.Go(func() { s.keepCheckpointing(ctx) })
 	return s, nil
@@ -59,12 +67,19 @@ func (s *Store) eachCommittedRow(visit func(row) error, query string, args ...an
 	return s.db.reads.eachRow(visit, query, args...)
 }
 
-// ForRedirects reads on connections of its own, which no other work may use.
+// ForRedirects never waits for other work, as it has connections of its own.
 func (s *Store) ForRedirects() Reader {
-	return Reader{eachRow: s.eachRowForRedirect}
+	return s.forRedirects
 }
 
 func (s *Store) eachRowForRedirect(visit func(row) error, query string, args ...any) error {
+	// Each commit empties the page cache of every connection but the writer's. So between two transactions, that one reads in
+	// half the time. A write then waits for this one read at most.
+	if s.writing.TryLock() {
+		defer s.writing.Unlock()
+		return s.db.writer.eachRow(visit, query, args...)
+	}
+
 	s.reading.RLock()
 	defer s.reading.RUnlock()
 	return s.db.lookups.eachRow(visit, query, args...)
@@ -101,7 +116,7 @@ func (s *Store) Sync() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 
-	format, err := readFormat(s.db.writer)
+	format, err := s.db.writer.reader().readFormat()
 	if err != nil {
 		return err
 	}
@@ -109,8 +124,7 @@ func (s *Store) Sync() error {
 		PRAGMA synchronous = FULL;
 		PRAGMA user_version = %d;
 		PRAGMA synchronous = NORMAL`
-	_, err = s.db.writer.Exec(fmt.Sprintf(syncedCommit, format))
-	return err
+	return s.db.writer.runScript(fmt.Sprintf(syncedCommit, format))
 }
 
 // FileSizes gives the bytes on disk of the database and its write-ahead log.

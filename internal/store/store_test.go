@@ -60,7 +60,7 @@ func TestFailedUpdateChangesNothing(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	s := open(t)
-	_, err := s.db.writer.Exec(fmt.Sprintf("PRAGMA user_version = %d", Format+1))
+	err := s.db.writer.runScript(fmt.Sprintf("PRAGMA user_version = %d", Format+1))
 	require.NoError(t, err)
 	_, err = Open(s.path, slog.Default())
 	require.ErrorIs(t, err, ErrNewerFormat)

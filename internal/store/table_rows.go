@@ -127,8 +127,7 @@ func (tx *Tx) startWatching(w watch) error {
 			fmt.Sprintf(create, w.triggerName(t, "delete"), "DELETE", t.name, "", noteOld),
 		)
 	}
-	_, err := tx.writer.Exec(strings.Join(statements, ";\n"))
-	return err
+	return tx.writer.runScript(strings.Join(statements, ";\n"))
 }
 
 func (tx *Tx) stopWatching(w watch) error {
@@ -138,8 +137,7 @@ func (tx *Tx) stopWatching(w watch) error {
 			statements = append(statements, `DROP TRIGGER IF EXISTS `+w.triggerName(t, event))
 		}
 	}
-	_, err := tx.writer.Exec(strings.Join(statements, ";\n"))
-	return err
+	return tx.writer.runScript(strings.Join(statements, ";\n"))
 }
 
 func (w watch) triggerName(t *table, event string) string {

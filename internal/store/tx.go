@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 
@@ -11,8 +10,7 @@ import (
 // Tx is a write transaction. After one of its methods has failed, it is only fit to be undone.
 type Tx struct {
 	Reader
-	// writer has the one connection that the transaction is on.
-	writer *sql.DB
+	writer *connection
 	// state follows the changes, and is stored at the commit.
 	state State
 	// unsettled is what has still to be added to each owner's totals.
@@ -21,6 +19,8 @@ type Tx struct {
 	unsettledMoved map[totalKey]totals
 	// sumChanges is the same for the sums of the timelines.
 	sumChanges sumChanges
+	// pendingChanges is what the index of pending links gets after the commit.
+	pendingChanges *pendingChanges
 }
 
 // Update runs change in a transaction that also records index as applied. If it fails, nothing has changed.
@@ -28,22 +28,31 @@ func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 
+	pending := newPendingChanges(&s.memory.pendingLinks)
 	tx := &Tx{
-		Reader:         Reader{eachRow: s.db.writes.eachRow},
+		Reader:         Reader{eachRow: s.db.writer.eachRow, pending: pending, memory: s.memory},
+		pendingChanges: pending,
 		writer:         s.db.writer,
 		unsettled:      map[link.UserID]totals{},
 		unsettledMoved: map[totalKey]totals{},
 	}
-	// The pool has one connection, so plain statements make a transaction. Unlike those of an sql.Tx, they stay
-	// prepared from one transaction to the next.
 	if err := tx.exec(`BEGIN IMMEDIATE`); err != nil {
 		return State{}, fmt.Errorf("begin transaction: %w", err)
 	}
+	// Redirects read on this connection too, so not even a panic may leave the transaction open.
+	isCommitted := false
+	defer func() {
+		if !isCommitted {
+			// After a disk error SQLite has rolled back already, and this fails for that reason.
+			_ = tx.exec(`ROLLBACK`)
+		}
+	}()
 	if err := tx.runAndCommit(index, change); err != nil {
-		// After a disk error SQLite has rolled back already, and this fails for that reason.
-		_ = tx.exec(`ROLLBACK`)
 		return State{}, err
 	}
+	isCommitted = true
+	pending.publish()
+	s.memory.hasNewestFormat.Store(tx.state.Format == Format)
 	s.wantCheckpoint()
 	return tx.state, nil
 }

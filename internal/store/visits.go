@@ -103,6 +103,9 @@ var selectUnvisited = `SELECT alias, created_at, owner, 0, 0, 0, 0, NULL, NULL F
 
 // Visited gives the row of visits of each stored link among the keys, or an empty one if it has none yet.
 func (tx *Tx) Visited(keys []link.Key) (map[link.Key]*Visited, error) {
+	if err := tx.mergeKeys(keys...); err != nil {
+		return nil, err
+	}
 	rows, err := tx.storedVisited(keys)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -12,6 +13,7 @@ import (
 	"github.com/skiff/skiff/cluster/internal/fault"
 	"github.com/skiff/skiff/cluster/internal/instance"
 	"github.com/skiff/skiff/cluster/internal/limits"
+	"github.com/skiff/skiff/internal/support/notify"
 )
 
 // Class says how the leader admits an entry. Package cluster describes each. The numbers travel between nodes.
@@ -23,6 +25,7 @@ const (
 	Growth Class = 1
 	Bulk   Class = 2
 	Edit   Class = 3
+	Burst  Class = 4
 )
 
 const (
@@ -30,6 +33,11 @@ const (
 	maxBulkLead = 4
 	// maxBulkWait keeps a crawling follower from stopping an import altogether.
 	maxBulkWait = time.Second
+
+	// While a follower is far behind, a burst rests this many times as long as a commit takes, up to maxBurstRest. The follower
+	// has the same work to do as the leader, and could otherwise only catch up after the burst.
+	burstRestFactor = 2
+	maxBurstRest    = 50 * time.Millisecond
 )
 
 type proposal struct {
@@ -40,10 +48,13 @@ type proposal struct {
 // Writes appends entries to the log.
 type Writes struct {
 	Parts
-	followers     *Followers
-	transfers     *Transfers
-	commitSeconds prometheus.Observer
-	call          *Call[proposal, []byte]
+	followers *Followers
+	transfers *Transfers
+	bursts    convoy
+	// lastCommitTook is a time.Duration.
+	lastCommitTook atomic.Int64
+	commitSeconds  prometheus.Observer
+	call           *Call[proposal, []byte]
 }
 
 // NewWrites also serves the proposals of other nodes.
@@ -68,12 +79,18 @@ func (w *Writes) serve(ctx context.Context, p proposal) ([]byte, error) {
 	if err := w.admit(ctx, p); err != nil {
 		return nil, err
 	}
+	if p.Class == Burst {
+		leave := w.bursts.join()
+		defer leave()
+	}
 	started := time.Now()
 	result, index, err := w.Commit(ctx, p.Entry)
 	if err != nil {
 		return nil, err
 	}
-	w.commitSeconds.Observe(time.Since(started).Seconds())
+	took := time.Since(started)
+	w.commitSeconds.Observe(took.Seconds())
+	w.lastCommitTook.Store(int64(took))
 
 	if p.Class == Edit {
 		if err := w.followers.Await(ctx, index); err != nil {
@@ -108,12 +125,15 @@ func (w *Writes) admit(ctx context.Context, p proposal) error {
 	if err := w.checkTime(p.Entry); err != nil {
 		return err
 	}
-	takesSpace := p.Class == Growth || p.Class == Bulk
+	takesSpace := p.Class == Growth || p.Class == Bulk || p.Class == Burst
 	if takesSpace && w.Self.CommitNeedsLowDisk() {
 		return fmt.Errorf("%w, so no links are made until there is more", fault.ErrDiskLow)
 	}
 	if p.Class == Bulk {
 		w.awaitSlowestFollower(ctx)
+	}
+	if p.Class == Burst {
+		w.restForFollowers(ctx)
 	}
 	return w.awaitRoomInBacklog(ctx)
 }
@@ -167,6 +187,14 @@ func (w *Writes) awaitSlowestFollower(ctx context.Context) {
 		last := w.Node.Raft().LastIndex()
 		return last <= maxBulkLead || last-maxBulkLead <= progress.Slowest()
 	})
+}
+
+func (w *Writes) restForFollowers(ctx context.Context) {
+	last := w.Node.Raft().LastIndex()
+	isAnyFarBehind := last > farBehind && w.Transport.Progress.Slowest() < last-farBehind
+	if isAnyFarBehind {
+		notify.Pause(ctx, min(burstRestFactor*time.Duration(w.lastCommitTook.Load()), maxBurstRest))
+	}
 }
 
 func (w *Writes) awaitRoomInBacklog(ctx context.Context) error {

@@ -268,10 +268,10 @@ func (c *cluster) awaitCrashAt(ctx context.Context, node int, point crashpoint.P
 	})
 }
 
-// awaitVisitsCounted waits until no node has visits that the links don't show yet.
-func (c *cluster) awaitVisitsCounted(ctx context.Context) error {
+// awaitNothingPending waits until no node has visits that the links don't show yet, or links to merge.
+func (c *cluster) awaitNothingPending(ctx context.Context) error {
 	// A visit is first sent to the log, and then aggregated. Each step has to reach every node.
-	for _, backlog := range []string{"skiff_visits_unsent", "skiff_visits_unfolded_bytes"} {
+	for _, backlog := range []string{"skiff_visits_unsent", "skiff_visits_unfolded_bytes", "skiff_links_pending"} {
 		for _, node := range c.members() {
 			if err := c.awaitMetricZero(ctx, node, backlog); err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 
 	_ "github.com/mattn/go-sqlite3" // It registers the driver.
 
+	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/link"
 )
 
@@ -84,7 +85,15 @@ func queryKeys(ctx context.Context, path string) ([]link.Key, error) {
 	}
 	defer database.Close()
 
-	rows, err := database.QueryContext(ctx, "SELECT alias FROM links")
+	var format int
+	if err := database.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format); err != nil {
+		return nil, err
+	}
+	query := "SELECT alias FROM links"
+	if format >= fsm.PendingLinksVersion {
+		query += " UNION ALL SELECT alias FROM pending_links"
+	}
+	rows, err := database.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err
 	}

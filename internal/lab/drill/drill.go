@@ -253,7 +253,7 @@ func (d *drill) runFault(ctx context.Context, scenario Scenario, in *injector) e
 
 // readFinalState asks every node for all that the traffic may have left on it.
 func (d *drill) readFinalState(ctx context.Context) error {
-	if err := d.cluster.awaitVisitsCounted(ctx); err != nil {
+	if err := d.cluster.awaitNothingPending(ctx); err != nil {
 		return err
 	}
 	visits, err := d.traffic.web.visitsShown(ctx)

@@ -15,10 +15,13 @@ import (
 const (
 	writersPerNode      = 2
 	finalReadersPerNode = 8
+	// A burst's creates arrive at one node together. That is enough for most of those of each shard to become pending links.
+	burstCreatesPerShard = 14
 
 	writePause = 30 * time.Millisecond
 	readPause  = 5 * time.Millisecond
 	missPause  = 50 * time.Millisecond
+	burstPause = 1500 * time.Millisecond
 
 	readBackQueueSize = 8
 	retryQueueSize    = 64
@@ -64,10 +67,20 @@ func (t *plainTraffic) start(ctx context.Context) {
 		for range writersPerNode {
 			t.clients.repeat(ctx, node, writePause, func() { t.retryOrCreate(node) })
 		}
+		t.clients.repeat(ctx, node, burstPause, func() { t.burst(node) })
 		t.clients.repeat(ctx, node, 0, func() { t.readBack(node) })
 		t.clients.repeat(ctx, node, readPause, func() { t.lookUpOld(node) })
 		t.clients.repeat(ctx, node, missPause, func() { t.lookUp(node, unknownAlias) })
 	}
+}
+
+func (t *plainTraffic) burst(node int) {
+	shards := len(t.nodes) / nodesPerShard
+	var creates sync.WaitGroup
+	for range shards * burstCreatesPerShard {
+		creates.Go(func() { t.create(node, t.urls.fresh()) })
+	}
+	creates.Wait()
 }
 
 // flood adds clients that never pause, until the context ends.

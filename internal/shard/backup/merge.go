@@ -79,6 +79,10 @@ func mergeNext(listed manifest, holding directory.Holding, archives io.Reader, m
 	}
 
 	return withDatabase(path, func(other *store.Store) error {
+		// NextRows would leave out the pending links.
+		if err := change(other, (*store.Tx).MergeAll); err != nil {
+			return err
+		}
 		if err := replaceRows(main, listed.slotsOf(holding), other.NextRows); err != nil {
 			return err
 		}

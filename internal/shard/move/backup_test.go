@@ -15,8 +15,8 @@ import (
 	"github.com/skiff/skiff/internal/shard/directory"
 )
 
-// requireBackupIsWhole restores a backup of this moment into one database, and holds that to the model.
-func (u *users) requireBackupIsWhole() {
+// restoreIntoOne restores a backup of this moment into one database.
+func (u *users) restoreIntoOne() *replica {
 	var copies backup.Copies
 	for _, name := range u.names {
 		archive, err := u.shards[name].Copy()
@@ -32,9 +32,13 @@ func (u *users) requireBackupIsWhole() {
 	path := filepath.Join(u.t.TempDir(), "skiff.db")
 	_, err = backup.Restore(bytes.NewReader(file), path, backup.Choice{})
 	require.NoError(u.t, err)
+	return openReplica(u.t, path)
+}
 
+// requireBackupIsWhole holds a backup of this moment to the model.
+func (u *users) requireBackupIsWhole() {
 	restored := &world{t: u.t, now: u.now, names: []string{directory.Main}}
-	restored.shards = map[string]*replica{directory.Main: openReplica(u.t, path)}
+	restored.shards = map[string]*replica{directory.Main: u.restoreIntoOne()}
 	(&users{world: restored, links: maps.Clone(u.links), owner: u.owner}).requireSettled()
 }
 

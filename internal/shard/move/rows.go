@@ -28,6 +28,9 @@ func (r *run) copyRows() error {
 	if !store.IsAtEnd(cursor) && !r.sourceHasAllRows() {
 		return errRowsLost
 	}
+	if err := r.mergePendingLinks(); err != nil {
+		return err
+	}
 	for !store.IsAtEnd(cursor) {
 		var err error
 		cursor, err = r.copyBatches(cursor)
@@ -45,6 +48,17 @@ func (r *run) copyRows() error {
 		}
 	}
 	return r.copyAllChanges()
+}
+
+// mergePendingLinks comes first, because a move only sees merged links. The source gets no new pending ones during a move.
+func (r *run) mergePendingLinks() error {
+	const linksAtOnce = 200
+	for {
+		left, err := send(r.ctx, r.shards, r.move.From, cluster.Upkeep, fsm.MergeLinks{Limit: linksAtOnce})
+		if err != nil || left == 0 {
+			return err
+		}
+	}
 }
 
 // copyBatches copies some batches, and gives the cursor after them. It reads each while the one before is being stored.

@@ -21,6 +21,15 @@ const (
 	userClaimWeight = 128
 )
 
+const (
+	// A burst is when the claims of minBurstClaims requests share an entry.
+	minBurstClaims = 8
+	// maxPendingLinks bounds the memory of their index, which is about 12 MiB, and the time that a start takes to build it.
+	maxPendingLinks = 250_000
+	// longestPending is more than merging that many takes at its slowest. The sweep would be late for a link that expires sooner.
+	longestPending = link.Lifetime(time.Hour)
+)
+
 // claimSender sends claims to the shards of their aliases. An entry costs a shard as much as some twenty links do, so it
 // gathers the single claims of different requests into one entry.
 type claimSender struct {
@@ -41,7 +50,7 @@ func newClaimSender(state *usecase.State, keep link.Lifetime) *claimSender {
 	sender := &claimSender{state: state, keep: keep}
 	sender.singles.Make = func(name string) *batch.Batcher[fsm.Claim, fsm.Claimed] {
 		return batch.New(limits, func(ctx context.Context, claims []fsm.Claim) ([]fsm.Claimed, error) {
-			return sender.submit(ctx, name, claims)
+			return sender.submitGathered(ctx, name, claims)
 		})
 	}
 	return sender
@@ -127,6 +136,20 @@ func (s *claimSender) sendPaying(ctx context.Context, user link.UserID, claims [
 		results[position].Refusal = fsm.ErrOverQuota
 	}
 	return results, nil
+}
+
+// submitGathered sends the claims of different requests.
+func (s *claimSender) submitGathered(ctx context.Context, name string, claims []fsm.Claim) ([]fsm.Claimed, error) {
+	if len(claims) < minBurstClaims || !s.state.HasVersion(fsm.PendingLinksVersion) {
+		return s.submit(ctx, name, claims)
+	}
+	command := fsm.Create{Claims: claims, Keep: s.keep}
+	mergedBy := longestPending.From(s.state.Now())
+	expiresSoon := func(claim fsm.Claim) bool { return claim.ExpiresAt < mergedBy }
+	if !slices.ContainsFunc(claims, expiresSoon) {
+		command.MaxPending = maxPendingLinks
+	}
+	return usecase.Submit(ctx, s.state, name, cluster.Burst, command)
 }
 
 func (s *claimSender) submit(ctx context.Context, name string, claims []fsm.Claim) ([]fsm.Claimed, error) {
