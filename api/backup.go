@@ -97,8 +97,11 @@ func (b *backupRoute) makeArchive(c call) (io.ReadCloser, error) {
 	err := b.node.CatchUp(ctx)
 	if errors.Is(err, cluster.ErrNoQuorum) {
 		// A key is not enough, because without a quorum nobody can say that it has not been revoked.
-		if !b.gate.holdsSecret(c.r) || b.node.Ready() != nil {
+		if !b.gate.holdsSecret(c.r) {
 			return nil, fmt.Errorf("%w; a holder of the cluster secret can still back up a ready node", err)
+		}
+		if b.node.Ready() != nil {
+			return nil, fmt.Errorf("%w, and this node is not ready; if it has just started, try again in ten seconds", err)
 		}
 		c.w.Header().Set(client.UnconfirmedHeader, "true")
 	} else if err != nil {
