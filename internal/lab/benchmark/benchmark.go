@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	// connections is how many every load keeps open. Each may have a request under way when the load ends.
+	// connections is how many a load usually keeps open. Each may have a request under way when the load ends.
 	connections = 64
 	// awaitTimeout bounds every wait, so that a run ends by itself.
 	awaitTimeout = 10 * time.Minute
 	// portBlocks has ports for the new clusters of every round.
-	portBlocks = 15
+	portBlocks = 20
 )
 
 // Options sizes a run.
@@ -34,7 +34,7 @@ type Options struct {
 	Folder  string
 	Records uint64
 	Rounds  int
-	// Duration is that of a round of redirects. The other loads run for a share of it, and the soak 15 times as long.
+	// Duration is that of a round of redirects. The other loads run for a share of it, and the soak 10 times as long.
 	Duration time.Duration
 	Progress io.Writer
 }
@@ -55,13 +55,14 @@ func Parts() []Part {
 		{Name: "mixed", measure: measureMixed, About: "100 reads to 1 write on three nodes, with each cache"},
 		{Name: "unknown", measure: measureUnknown, About: "aliases that don't exist, on a follower"},
 		{Name: "creates", measure: measureCreates, About: "durable writes on three nodes, beside etcd"},
+		{Name: "catch-up", measure: measureCatchUp, About: "a node that has missed flat-out writes, while they go on"},
 		{Name: "restart", measure: measureRestart, About: "after kill -9, beside a small cluster"},
 		{Name: "upgrade", measure: measureUpgrade, About: "writes while the cluster version rises"},
 		{Name: "expiry", measure: measureExpiry, About: "reads while a ninth of the links expires at once"},
 		{Name: "bulk", measure: measureBulk, About: "reads while a ninetieth of the links is changed in bulk, and the list"},
 		{Name: "analytics", measure: measureAnalytics, About: "of a link, a tag and everything, over 90 days of visits"},
 		{Name: "tenth", measure: measureTenth, About: "time and memory, beside a tenth of the links"},
-		{Name: "soak", measure: measureSoak, About: "the mixed load, held until all levels off"},
+		{Name: "soak", measure: measureSoak, About: "19,000 reads and 200 writes a second, held"},
 		{Name: "forward", measure: measureForward, About: "redirects for another shard's links, beside the node's own"},
 		{Name: "move", measure: measureMove, About: "from two shards to three under traffic, beside the import"},
 		{Name: "compare", measure: measureCompare, OnlyIfNamed: true, About: "redirects and creates, beside another build"},
@@ -116,6 +117,8 @@ type run struct {
 	ports    *launch.Ports
 	clusters *clusterPool
 	table    Table
+	// writeLoads counts the runs of wrk that have written.
+	writeLoads int
 }
 
 // path gives the path of a file in the run's folder.

@@ -22,6 +22,8 @@ type checkedLoad struct {
 	except *launch.Node
 	// uniform spreads the reads evenly over the aliases instead.
 	uniform bool
+	// records, if it is set, keeps the reads to that many of the first records.
+	records uint64
 }
 
 // run fails if any request does. If the context ends early, the report has what was done until then.
@@ -54,6 +56,12 @@ func (load checkedLoad) runDespiteFailures(
 		Distribution: loadclient.Hotspot,
 		CheckAnswers: true,
 	}
+	insertedBefore := c.inserted
+	if load.records > 0 {
+		// The client's inserts go on from the records that it reads.
+		workload.Records = load.records
+		insertedBefore += c.records - load.records
+	}
 	if load.uniform {
 		workload.Distribution = loadclient.Uniform
 	}
@@ -62,7 +70,7 @@ func (load checkedLoad) runDespiteFailures(
 		Rate:           load.perSecond,
 		Duration:       duration,
 		Timeout:        checkedRequestTimeout,
-		InsertedBefore: c.inserted,
+		InsertedBefore: insertedBefore,
 		Progress:       func(loadclient.Interval) {},
 	}
 	report, err := loadclient.Run(ctx, workload, options)

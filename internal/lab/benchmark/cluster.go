@@ -37,7 +37,7 @@ type restingState struct {
 	appliedIndex, links, visits float64
 }
 
-// awaitRest waits until every node has applied every entry, and has sent and aggregated every visit.
+// awaitRest waits until every node has applied every entry, has sent and aggregated every visit, and has merged every link.
 func (c *cluster) awaitRest(ctx context.Context) (restingState, error) {
 	var latest restingState
 	err := await(ctx, restInterval, func() error {
@@ -89,7 +89,8 @@ func isAtRest(metrics readings) bool {
 	ready := metrics.sum("skiff_ready") == 1 && metrics.sum("skiff_raft_has_leader") == 1
 	allApplied := metrics.sum("skiff_raft_applied_index") >= metrics.sum("skiff_raft_last_index")
 	allVisitsCounted := metrics.sum("skiff_visits_unsent") == 0 && metrics.sum("skiff_visits_unfolded_bytes") == 0
-	return ready && allApplied && allVisitsCounted
+	allLinksMerged := metrics.sum("skiff_links_pending") == 0
+	return ready && allApplied && allVisitsCounted && allLinksMerged
 }
 
 // checkVisitsOf runs a load, and checks that the visits rose by the reads that it reports. Up to underWay more may have

@@ -8,12 +8,8 @@ import (
 	"github.com/skiff/skiff/internal/lab/loadclient"
 )
 
-const (
-	// asFast is the lowest ratio of speeds that counts as no loss.
-	asFast = 0.95
-	// firstCompareRound lies after the rounds of the part "creates", whose URLs the same cluster may hold already.
-	firstCompareRound = 100
-)
+// asFast is the lowest ratio of speeds that counts as no loss.
+const asFast = 0.95
 
 // measureCompare gives this build and the baseline the loads of the parts "redirects" and "creates", on one shard.
 func measureCompare(ctx context.Context, r *run) error {
@@ -40,10 +36,7 @@ func compareRedirects(ctx context.Context, r *run) error {
 func compareCreates(ctx context.Context, r *run) error {
 	var current, baseline speeds
 	turn := func(s shape, into *speeds) func() error {
-		return withFilesCached(ctx, r, s, func() error {
-			round := len(into.perSecond)
-			return sampleCreates(ctx, r, s, firstCompareRound+round, into)
-		})
+		return withFilesCached(ctx, r, s, func() error { return sampleCreates(ctx, r, s, usualCreates, into) })
 	}
 	full := threeNodes(r.Records)
 	if err := r.byTurns(turn(full, &current), turn(full.onBaseline(), &baseline)); err != nil {

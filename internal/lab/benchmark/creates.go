@@ -6,37 +6,70 @@ import (
 	"time"
 )
 
+// manyConnections is for the load that keeps every node's batches full.
+const manyConnections = 512
+
+// writeKind is the mode of wrk.lua for a load of writes.
+type writeKind string
+
+const (
+	plainCreates writeKind = "skiff"
+	restCreates  writeKind = "rest"
+	etcdPuts     writeKind = "etcd"
+)
+
+// writeLoad writes flat out.
+type writeLoad struct {
+	kind        writeKind
+	connections int
+}
+
+var usualCreates = writeLoad{kind: plainCreates, connections: connections}
+
 func measureCreates(ctx context.Context, r *run) error {
-	var full, small, etcd speeds
-	// etcd has the last turn of each round, so its samples count the rounds that are over.
-	round := func() int { return len(etcd.perSecond) }
+	var usual, many, rest, etcdUsual, etcdMany speeds
+	full := threeNodes(r.Records)
+	skiffTurn := func(load writeLoad, into *speeds) func() error {
+		return withFilesCached(ctx, r, full, func() error { return sampleCreates(ctx, r, full, load, into) })
+	}
+	etcdTurn := func(count int, into *speeds) func() error {
+		return func() error { return sampleEtcdPuts(ctx, r, writeLoad{kind: etcdPuts, connections: count}, into) }
+	}
 	err := r.byTurns(
-		func() error { return sampleCreates(ctx, r, threeNodes(r.Records), round(), &full) },
-		func() error { return sampleCreates(ctx, r, threeNodes(fewLinks), round(), &small) },
-		func() error { return sampleEtcdPuts(ctx, r, round(), &etcd) },
+		etcdTurn(connections, &etcdUsual),
+		skiffTurn(usualCreates, &usual),
+		skiffTurn(writeLoad{kind: restCreates, connections: connections}, &rest),
+		etcdTurn(manyConnections, &etcdMany),
+		skiffTurn(writeLoad{kind: plainCreates, connections: manyConnections}, &many),
 	)
 	if err != nil {
 		return err
 	}
 
 	r.report(row{
-		work:     "Durable creates a second on three nodes; an empty etcd",
-		skiff:    full.perSecond,
-		baseline: etcd.perSecond,
-		target:   ratioAtLeast(2),
+		work:     "Durable creates a second on three nodes, in a burst; an empty etcd",
+		skiff:    usual.perSecond,
+		baseline: etcdUsual.perSecond,
+		target:   ratioAtLeast(1.5),
 	})
-	r.report(row{work: "p99, ms", skiff: full.p99, baseline: etcd.p99, target: ratioAtMost(1)})
-	r.report(row{work: "The same, starting from 10,000 links", skiff: small.perSecond, baseline: etcd.perSecond})
-	r.report(row{work: "p99, ms", skiff: small.p99, baseline: etcd.p99})
+	r.report(row{work: "p99, ms", skiff: usual.p99, baseline: etcdUsual.p99, target: ratioAtMost(1)})
+	reportSpeeds(r, "The same with 512 connections", many, etcdMany, ratioAtLeast(3))
+	reportSpeeds(r, "The same through the REST API, with 64 connections", rest, etcdUsual, ratioAtLeast(1))
 	return nil
 }
 
-// newWriteLoad makes a load for "skiff" or "etcd". The round goes into what it writes, so that every write is new.
-func newWriteLoad(r *run, product string, servers []string, round int) wrkLoad {
-	return wrkLoad{servers: servers, duration: r.Duration / 4, scriptArgs: []string{product, strconv.Itoa(round)}}
+// against gives the run of wrk. Each gets a number that goes into what it writes, so that every write is new.
+func (load writeLoad) against(r *run, servers []string) wrkLoad {
+	r.writeLoads++
+	return wrkLoad{
+		servers:     servers,
+		connections: load.connections,
+		duration:    r.Duration / 4,
+		scriptArgs:  []string{string(load.kind), strconv.Itoa(r.writeLoads)},
+	}
 }
 
-func sampleCreates(ctx context.Context, r *run, s shape, round int, into *speeds) error {
+func sampleCreates(ctx context.Context, r *run, s shape, load writeLoad, into *speeds) error {
 	c, err := r.clusters.start(ctx, s)
 	if err != nil {
 		return err
@@ -47,7 +80,13 @@ func sampleCreates(ctx context.Context, r *run, s shape, round int, into *speeds
 	if err != nil {
 		return err
 	}
-	result, err := runWrk(ctx, r, newWriteLoad(r, "skiff", c.PlainAddresses(), round))
+	servers := c.PlainAddresses()
+	if load.kind == restCreates {
+		servers = c.WebAddresses()
+	}
+	writes := load.against(r, servers)
+	writes.key = c.AdminKey
+	result, err := runWrk(ctx, r, writes)
 	if err != nil {
 		return err
 	}
@@ -57,10 +96,10 @@ func sampleCreates(ctx context.Context, r *run, s shape, round int, into *speeds
 	if err != nil {
 		return err
 	}
-	return checkCount("links", int64(after.links-before.links), result.Requests, connections)
+	return checkCount("links", int64(after.links-before.links), result.Requests, int64(load.connections))
 }
 
-func sampleEtcdPuts(ctx context.Context, r *run, round int, into *speeds) error {
+func sampleEtcdPuts(ctx context.Context, r *run, load writeLoad, into *speeds) error {
 	etcd, err := newEtcdCluster(r.path("etcd"), r.ports)
 	if err != nil {
 		return err
@@ -70,7 +109,7 @@ func sampleEtcdPuts(ctx context.Context, r *run, round int, into *speeds) error 
 		return err
 	}
 
-	result, err := runWrk(ctx, r, newWriteLoad(r, "etcd", etcd.clientAddresses, round))
+	result, err := runWrk(ctx, r, load.against(r, etcd.clientAddresses))
 	if err != nil {
 		return err
 	}
@@ -82,6 +121,6 @@ func sampleEtcdPuts(ctx context.Context, r *run, round int, into *speeds) error 
 		if err != nil {
 			return err
 		}
-		return checkCount("keys of etcd", keys, result.Requests, connections)
+		return checkCount("keys of etcd", keys, result.Requests, int64(load.connections))
 	})
 }

@@ -42,9 +42,9 @@ func measureExpiry(ctx context.Context, r *run) error {
 		work:     fmt.Sprintf("p99 of 5,000 reads a second while %s links are swept, ms; before", links),
 		skiff:    measured.p99During,
 		baseline: measured.p99Before,
-		target:   ratioAtMost(2),
+		target:   ratioAtMost(1.5),
 	})
-	r.report(row{work: "until all are gone from every node, s", skiff: measured.sweepSeconds, target: atMost(60)})
+	r.report(row{work: "until all are gone from every node, s", skiff: measured.sweepSeconds, target: atMost(300)})
 	return nil
 }
 

@@ -53,7 +53,7 @@ func measureImport(ctx context.Context, r *run) error {
 		work:     "Import onto three nodes, s; `sqlite3` into one table",
 		skiff:    seconds,
 		baseline: sqliteSeconds,
-		target:   ratioAtMost(1.5),
+		target:   ratioAtMost(1),
 	})
 	r.report(row{work: "most memory of any process, MiB", skiff: memory, target: neverOver(512)})
 	r.report(row{work: "bytes on disk for a link", skiff: bytesPerLink, baseline: sqliteBytesPerLink})

@@ -1,61 +1,61 @@
 package benchmark
 
-import "context"
+import (
+	"context"
 
-// These are the requests a second that Skiff is designed for.
-const (
-	designReads  = 19000
-	designWrites = 200
+	"github.com/skiff/skiff/internal/lab/loadclient"
 )
 
-var (
-	// mixedLoad runs flat out.
-	mixedLoad  = checkedLoad{reads: 100, inserts: 1}
-	designLoad = checkedLoad{reads: designReads, inserts: designWrites, perSecond: designReads + designWrites}
-)
+// mixedLoad runs flat out.
+var mixedLoad = checkedLoad{reads: 100, inserts: 1}
 
-// mixedSamples are the rounds of one mixed load. The latency in speeds is that of the reads.
-type mixedSamples struct {
-	speeds
-	writeP99 samples
-}
+// warmShare says on which part of the links the warm load reads. It is small enough for the caches to fill within seconds.
+const warmShare = 100
 
 func measureMixed(ctx context.Context, r *run) error {
-	var partitioned, local, design mixedSamples
+	var cold, local, forwardingAll, warm, off speeds
+	warmLoad := mixedLoad
+	warmLoad.records = r.Records / warmShare
+	turn := func(load checkedLoad, into *speeds, flags ...string) func() error {
+		return withFilesCached(ctx, r, threeNodes(r.Records), func() error { return sampleMixed(ctx, r, flags, load, into) })
+	}
 	err := r.byTurns(
-		func() error { return sampleMixed(ctx, r, "partitioned", mixedLoad, &partitioned) },
-		func() error { return sampleMixed(ctx, r, "local", mixedLoad, &local) },
-		func() error { return sampleMixed(ctx, r, "partitioned", designLoad, &design) },
+		turn(mixedLoad, &cold),
+		turn(mixedLoad, &local, "--cache", "local"),
+		turn(mixedLoad, &forwardingAll, "--slow-read", "0"),
+		turn(warmLoad, &warm),
+		turn(warmLoad, &off, "--cache", "off"),
 	)
 	if err != nil {
 		return err
 	}
 
-	r.report(row{
-		work:     "Mixed requests a second on three nodes; `--cache local`",
-		skiff:    partitioned.perSecond,
-		baseline: local.perSecond,
-		target:   ratioAtLeast(0.7),
-	})
-	r.report(row{work: "p99 of reads, ms", skiff: partitioned.p99, baseline: local.p99})
-	r.report(row{work: "The same, offered 19,000 reads and 200 writes a second", skiff: design.perSecond})
-	r.report(row{work: "p99 of reads, ms", skiff: design.p99})
-	r.report(row{work: "p99 of writes, ms", skiff: design.writeP99})
+	reportSpeeds(r, "Mixed requests a second on three nodes, from a cold start; `--cache local`", cold, local, ratioAtLeast(0.85))
+	reportSpeeds(r, "The same with `--slow-read 0`, which forwards every lookup; `--cache local`", forwardingAll, local, nil)
+	reportSpeeds(r, "The default cache once warm, on a hundredth of the links; `--cache off`", warm, off, ratioAtLeast(1))
 	return nil
 }
 
-func sampleMixed(ctx context.Context, r *run, cache string, load checkedLoad, into *mixedSamples) error {
-	c, err := r.clusters.start(ctx, threeNodes(r.Records), "--cache", cache)
+// sampleMixed first warms the caches, if the load reads only some of the links.
+func sampleMixed(ctx context.Context, r *run, flags []string, load checkedLoad, into *speeds) error {
+	c, err := r.clusters.start(ctx, threeNodes(r.Records), flags...)
 	if err != nil {
 		return err
 	}
 	return c.checkVisitsOf(ctx, 0, func() (int64, error) {
+		var warming loadclient.Report
+		if load.records > 0 {
+			var err error
+			warming, err = load.run(ctx, c, r.Duration/6)
+			if err != nil {
+				return 0, err
+			}
+		}
 		report, err := load.run(ctx, c, r.Duration/3)
 		if err != nil {
 			return 0, err
 		}
 		into.addReads(report)
-		into.writeP99.add(p99Millis(report.Inserts))
-		return report.Reads.Count, nil
+		return warming.Reads.Count + report.Reads.Count, nil
 	})
 }

@@ -2,17 +2,26 @@ package benchmark
 
 import (
 	"context"
+	"time"
 
 	"github.com/skiff/skiff/internal/lab/loadclient"
 )
 
 const (
-	// The soak is cut into fifths, each as long as three rounds of redirects.
+	// The soak is cut into fifths, each as long as two rounds of redirects.
 	fifths         = 5
-	roundsPerFifth = 3
+	roundsPerFifth = 2
 	// usageSamplesPerRound makes a sample every second, with rounds of the default length.
 	usageSamplesPerRound = 60
 )
+
+// These are the requests a second that Skiff is designed for.
+const (
+	designReads  = 19000
+	designWrites = 200
+)
+
+var designLoad = checkedLoad{reads: designReads, inserts: designWrites, perSecond: designReads + designWrites}
 
 // usage is the most that any node had of each thing that must level off, in MiB.
 type usage struct {
@@ -20,34 +29,35 @@ type usage struct {
 }
 
 func measureSoak(ctx context.Context, r *run) error {
-	c, err := r.clusters.start(ctx, threeNodes(r.Records))
-	if err != nil {
-		return err
-	}
-	var speed speeds
+	var report loadclient.Report
 	var peaks [fifths]usage
-	err = c.checkVisitsOf(ctx, 0, func() (int64, error) {
-		var reads int64
-		for i := range fifths {
-			report, err := soakOneFifth(ctx, r, c, &peaks[i])
-			if err != nil {
-				return 0, err
-			}
-			reads += report.Reads.Count
-			speed.addReads(report)
-			r.say("  fifth %d: %s a second; MiB of memory, WAL, log and pending visits: %.1f",
-				i+1, formatFigure(report.Throughput), peaks[i])
+	full := threeNodes(r.Records)
+	turn := withFilesCached(ctx, r, full, func() error {
+		c, err := r.clusters.start(ctx, full)
+		if err != nil {
+			return err
 		}
-		return reads, nil
+		return c.checkVisitsOf(ctx, 0, func() (int64, error) {
+			report, err = soak(ctx, r, c, &peaks)
+			return report.Reads.Count, err
+		})
 	})
-	if err != nil {
+	if err := turn(); err != nil {
 		return err
 	}
 
-	r.report(row{work: "Soak: mixed requests a second, in each fifth", skiff: speed.perSecond})
-	r.report(row{work: "p99 of reads, ms", skiff: speed.p99})
+	r.report(row{
+		work:     "Soak: requests a second; those offered",
+		skiff:    samples{report.Throughput},
+		baseline: samples{designLoad.perSecond},
+		target:   ratioAtLeast(0.999),
+	})
+	r.report(row{work: "median of reads, ms", skiff: samples{float64(report.Reads.Median) / microsPerMilli}})
+	r.report(row{work: "p99 of reads, ms", skiff: samples{p99Millis(report.Reads)}, target: atMost(20)})
+	r.report(row{work: "p99 of writes, ms", skiff: samples{p99Millis(report.Inserts)}, target: atMost(100)})
 	last := peaks[fifths-1]
 	middle := peaks[fifths/2]
+	r.report(row{work: "most memory of a node in the last fifth, MiB", skiff: samples{last.memory}, target: atMost(300)})
 	r.report(growthRow("memory", last.memory, middle.memory))
 	r.report(growthRow("WAL", last.wal, middle.wal))
 	r.report(growthRow("Raft log", last.raftLog, middle.raftLog))
@@ -64,18 +74,24 @@ func growthRow(what string, last, middle float64) row {
 	}
 }
 
-// soakOneFifth runs the mixed load, and notes the nodes' usage in peak meanwhile.
-func soakOneFifth(ctx context.Context, r *run, c *cluster, peak *usage) (loadclient.Report, error) {
+// soak runs the load that Skiff is designed for, and notes the nodes' usage in each fifth of it.
+func soak(ctx context.Context, r *run, c *cluster, peaks *[fifths]usage) (loadclient.Report, error) {
+	fifth := roundsPerFifth * r.Duration
+	started := time.Now()
 	var report loadclient.Report
 	runLoad := func() error {
 		var err error
-		report, err = mixedLoad.run(ctx, c, roundsPerFifth*r.Duration)
+		report, err = designLoad.run(ctx, c, fifths*fifth)
 		return err
 	}
-	sampleUsage := func() error { return peak.raiseToCurrent(ctx, c) }
+	sampleUsage := func() error {
+		current := min(int(time.Since(started)/fifth), fifths-1)
+		return peaks[current].raiseToCurrent(ctx, c)
+	}
 	if err := repeatDuring(runLoad, r.Duration/usageSamplesPerRound, sampleUsage); err != nil {
 		return loadclient.Report{}, err
 	}
+	r.say("  MiB of memory, WAL, log and pending visits in each fifth: %.1f", *peaks)
 	return report, nil
 }
 

@@ -2,6 +2,7 @@ package benchmark
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -32,7 +33,11 @@ const (
 
 // wrkLoad is one run of wrk.
 type wrkLoad struct {
-	servers  []string
+	servers []string
+	// connections is zero for the usual number.
+	connections int
+	// key is for the REST API.
+	key      string
 	duration time.Duration
 	// pinned keeps wrk off the server's core.
 	pinned bool
@@ -87,7 +92,7 @@ func (load wrkLoad) command(ctx context.Context, scriptPath string) *exec.Cmd {
 	words := []string{
 		"wrk",
 		"--threads", strconv.Itoa(threads),
-		"--connections", strconv.Itoa(connections),
+		"--connections", strconv.Itoa(load.connectionCount()),
 		"--duration", fmt.Sprintf("%.0fs", load.seconds()),
 		"--timeout", "10s",
 		"--script", scriptPath,
@@ -99,8 +104,12 @@ func (load wrkLoad) command(ctx context.Context, scriptPath string) *exec.Cmd {
 		words = slices.Concat(pinTo(clientCore), words)
 	}
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
-	command.Env = append(os.Environ(), "SERVERS="+strings.Join(load.servers, ","))
+	command.Env = append(os.Environ(), "SERVERS="+strings.Join(load.servers, ","), "SKIFF_KEY="+load.key)
 	return command
+}
+
+func (load wrkLoad) connectionCount() int {
+	return cmp.Or(load.connections, connections)
 }
 
 // seconds is the load's duration, but at least the one second that wrk needs.

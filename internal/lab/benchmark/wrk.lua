@@ -4,6 +4,7 @@
 --   get FILE      a lookup of each alias in the file, in turn
 --   browse FILE   the same, with the headers of a browser that has followed a link
 --   skiff ROUND   creates of new URLs
+--   rest ROUND    the same through the REST API, with the key in the variable SKIFF_KEY
 --   etcd ROUND    puts of new keys
 --
 -- The variable SERVERS lists the addresses that the threads take in turn.
@@ -63,6 +64,7 @@ local ETCD_VALUE_PREFIX = "aHR0cHM6Ly9leGFtcGxlLmNvbS8v"
 
 local function writes(product, round)
   local count = 0
+  local rest_headers = { ["X-Api-Key"] = os.getenv("SKIFF_KEY"), ["Content-Type"] = "application/json" }
   math.randomseed(round * 100 + thread_number)
   return function()
     count = count + 1
@@ -71,6 +73,9 @@ local function writes(product, round)
     if product == "etcd" then
       local body = '{"key":"' .. unique .. '","value":"' .. ETCD_VALUE_PREFIX .. unique .. '"}'
       return wrk.format("POST", "/v3/kv/put", nil, body)
+    end
+    if product == "rest" then
+      return wrk.format("POST", "/api/v1/links", rest_headers, '{"original_url":"https://example.com/' .. unique .. '"}')
     end
     return wrk.format("POST", "/", nil, "https://example.com/" .. unique)
   end
