@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// While its own database is quick, a node forwards this many lookups a second, after a first burst. That keeps the
-	// caches partitioned under a light load, and costs a saturated node about a hundredth of a core.
+	// While its own database is quick, a node forwards this many lookups a second, and may save some up for a peak. That keeps
+	// the caches partitioned under a light load, and costs a saturated node little.
 	thriftyForwardsPerSecond = 100
 	thriftyForwardsAtOnce    = 2000
 

@@ -68,7 +68,7 @@ func openDatabase(path string) (*database, error) {
 	readers := max(minReaders, 2*runtime.GOMAXPROCS(0))
 	return &database{
 		writer:       writer,
-		checkpointer: openPool(path, checkpointPragmas, 1),
+		checkpointer: openPool(path, checkpointPragmas),
 		lookups:      newReaderPool(path, readers),
 		reads:        newReaderPool(path, readers),
 	}, nil
@@ -91,11 +91,11 @@ func (db *database) close() error {
 	return errors.Join(db.lookups.close(), db.reads.close(), db.checkpointer.Close(), db.writer.close())
 }
 
-// openPool is for work in which the time of a single query does not count. It keeps all its connections open.
-func openPool(path, pragmas string, size int) *sql.DB {
+// openPool is for work in which the time of a single query does not count. The pool has one connection, which stays open.
+func openPool(path, pragmas string) *sql.DB {
 	pool := sql.OpenDB(connector{path: path, pragmas: pragmas})
-	pool.SetMaxOpenConns(size)
-	pool.SetMaxIdleConns(size)
+	pool.SetMaxOpenConns(1)
+	pool.SetMaxIdleConns(1)
 	return pool
 }
 

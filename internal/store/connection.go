@@ -13,7 +13,7 @@ var errClosed = errors.New("the database is closed")
 
 // connection runs queries, and keeps each one prepared. Only one goroutine may use it at a time.
 //
-// It calls the driver itself. With database/sql in between, a point read takes twice the time, and makes most of a node's garbage.
+// It calls the driver itself, because database/sql would add time and garbage to every statement.
 type connection struct {
 	// driver is nil once the connection is closed.
 	driver   driver.Conn

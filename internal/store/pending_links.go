@@ -1,8 +1,6 @@
 package store
 
 import (
-	"fmt"
-
 	"github.com/skiff/skiff/internal/link"
 )
 
@@ -15,7 +13,7 @@ import (
 // pendingLinksFormat is the first format that has pending links.
 const pendingLinksFormat = 2
 
-var insertPendingLink = fmt.Sprintf(`INSERT OR FAIL INTO pending_links (`+fullColumns+`) VALUES %s`, parameterList(fullColumnCount))
+var insertPendingLink = `INSERT OR FAIL INTO pending_links (` + fullColumns + `) VALUES ` + parameterList(fullColumnCount)
 
 // PendingLinks counts the links that wait to be merged.
 func (r Reader) PendingLinks() int {
@@ -48,7 +46,7 @@ func (tx *Tx) MergeOldest(limit int) error {
 	return tx.mergeRange(oldest)
 }
 
-// MergeAll may take seconds.
+// MergeAll merges every pending link, which may take seconds.
 func (tx *Tx) MergeAll() error {
 	return tx.MergeOldest(tx.PendingLinks())
 }

@@ -73,8 +73,8 @@ func (s *Store) ForRedirects() Reader {
 }
 
 func (s *Store) eachRowForRedirect(visit func(row) error, query string, args ...any) error {
-	// Each commit empties the page cache of every connection but the writer's. So between two transactions, that one reads in
-	// half the time. A write then waits for this one read at most.
+	// Each commit empties the page cache of every connection but the writer's. So between two transactions, that one needs
+	// fewer pages from the kernel. A write then waits for this one read at most.
 	if s.writing.TryLock() {
 		defer s.writing.Unlock()
 		return s.db.writer.eachRow(visit, query, args...)

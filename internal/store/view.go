@@ -22,7 +22,7 @@ type View struct {
 // View opens a view of the present state.
 func (s *Store) View() (*View, error) {
 	s.slowUse.RLock()
-	v := &View{pool: openPool(s.path, readerPragmas, 1), unlock: s.slowUse.RUnlock}
+	v := &View{pool: openPool(s.path, readerPragmas), unlock: s.slowUse.RUnlock}
 	if err := v.begin(); err != nil {
 		v.Close()
 		return nil, fmt.Errorf("open view: %w", err)

@@ -38,7 +38,7 @@ var (
 	// gentlePacing is for a single core that is saturated, where every redirect waits for a step as well. Steps have
 	// some 100 tallies, and take a twentieth of the time.
 	gentlePacing = pacing{minStepBytes: 2 << 10, backlogParts: 8192, calmRestFactor: 19, urgentBacklog: maxBacklog / 4}
-	// crowdedPacing is for a machine that visits keep busy. It lets the backlog grow, because a tally then costs a tenth as much
+	// crowdedPacing is for a machine that visits keep busy. It lets the backlog grow, which also makes each tally cheaper
 	// to aggregate.
 	crowdedPacing = pacing{minStepBytes: 4 << 10, backlogParts: 1024, calmRestFactor: 49, urgentBacklog: maxBacklog * 7 / 8}
 )

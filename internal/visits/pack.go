@@ -64,7 +64,7 @@ func pack(tallies []stats.Tally, clusterVersion int) ([]fsm.Count, error) {
 // encodeBuckets gives the tallies in buckets, ordered by id. An id with many tallies gets several buckets.
 func encodeBuckets(tallies []stats.Tally, encode func([]stats.Tally) ([]byte, error)) ([]fsm.Bucket, error) {
 	var pacer pace.Pacer
-	// Counting them first spares the garbage of growing each list, which would be most of a busy node's.
+	// Counting them first spares the garbage of growing each list.
 	sizes := map[int]int{}
 	for _, tally := range tallies {
 		pacer.Yield()

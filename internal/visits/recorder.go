@@ -169,6 +169,7 @@ type group struct {
 func (r *Recorder) queueCounted(stuck []string) {
 	var pacer pace.Pacer
 	groups := map[group][]stats.Tally{}
+	// Each shard's list starts at about its final size, because growing it would make much garbage.
 	perShard := r.unsentTallies() / max(1, len(r.node.Names()))
 	for _, taken := range []iter.Seq[stats.Tally]{r.held.take(), r.take()} {
 		for tally := range taken {

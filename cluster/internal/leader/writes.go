@@ -192,9 +192,12 @@ func (w *Writes) awaitSlowestFollower(ctx context.Context) {
 func (w *Writes) restForFollowers(ctx context.Context) {
 	last := w.Node.Raft().LastIndex()
 	isAnyFarBehind := last > farBehind && w.Transport.Progress.Slowest() < last-farBehind
-	if isAnyFarBehind {
-		notify.Pause(ctx, min(burstRestFactor*time.Duration(w.lastCommitTook.Load()), maxBurstRest))
+	if !isAnyFarBehind {
+		return
 	}
+	commitTime := time.Duration(w.lastCommitTook.Load())
+	rest := min(burstRestFactor*commitTime, maxBurstRest)
+	notify.Pause(ctx, rest)
 }
 
 func (w *Writes) awaitRoomInBacklog(ctx context.Context) error {

@@ -2,12 +2,9 @@ package benchmark
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skiff/skiff/internal/lab/launch"
 	"github.com/skiff/skiff/internal/lab/loadclient"
@@ -101,16 +98,13 @@ func writeUntilCaughtUp(ctx context.Context, c *cluster, writes checkedLoad, nod
 		return loadclient.Report{}, err
 	}
 
-	writing, stopWriting := context.WithCancel(ctx)
-	var watcher errgroup.Group
-	watcher.Go(func() error {
-		defer stopWriting()
-		return awaitCaughtUp(ctx, node, other)
-	})
-	report, writeErr := writes.run(writing, c, awaitTimeout)
+	report, err := writes.runUntil(ctx, c, func() error { return awaitCaughtUp(ctx, node, other) })
+	if err != nil {
+		return loadclient.Report{}, err
+	}
 	// The inserts that were broken off may have been made, and their records must not be used again.
 	c.inserted += connections
-	return report, errors.Join(writeErr, watcher.Wait())
+	return report, nil
 }
 
 // awaitCaughtUp returns once the node is ready, and has applied what the other one had at the look before.

@@ -2,8 +2,11 @@ package benchmark
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skiff/skiff/internal/lab/launch"
 	"github.com/skiff/skiff/internal/lab/loadclient"
@@ -34,6 +37,23 @@ func (load checkedLoad) run(ctx context.Context, c *cluster, duration time.Durat
 	}
 	if report.Failed > 0 {
 		return loadclient.Report{}, fmt.Errorf("requests failed: %+v", report.Failures)
+	}
+	return report, nil
+}
+
+// runUntil keeps the load going until the wait returns.
+func (load checkedLoad) runUntil(ctx context.Context, c *cluster, wait func() error) (loadclient.Report, error) {
+	running, stop := context.WithCancel(ctx)
+	var waiter errgroup.Group
+	waiter.Go(func() error {
+		defer stop()
+		return wait()
+	})
+
+	report, loadErr := load.run(running, c, awaitTimeout)
+	waitErr := waiter.Wait()
+	if err := errors.Join(loadErr, waitErr); err != nil {
+		return loadclient.Report{}, err
 	}
 	return report, nil
 }

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/skiff/skiff/internal/lab/loadclient"
 	"github.com/skiff/skiff/internal/support/notify"
 )
 
@@ -76,7 +73,8 @@ func sampleExpiry(ctx context.Context, r *run, count uint64, into *expirySamples
 	}
 	into.p99Before.add(p99Millis(before.Reads))
 
-	during, err := readUntilSwept(ctx, c, initial.links)
+	awaitSwept := func() error { return awaitLinkCount(ctx, c, initial.links) }
+	during, err := steadyReads.runUntil(ctx, c, awaitSwept)
 	if err != nil {
 		return err
 	}
@@ -94,23 +92,6 @@ func importExpiring(ctx context.Context, r *run, c *cluster, count uint64, expir
 	}
 	_, err := importFile(ctx, c, path, count)
 	return err
-}
-
-// readUntilSwept keeps the reads going until every node is down to the links that it should keep.
-func readUntilSwept(ctx context.Context, c *cluster, keptLinks float64) (loadclient.Report, error) {
-	reading, stopReading := context.WithCancel(ctx)
-	var watcher errgroup.Group
-	watcher.Go(func() error {
-		defer stopReading()
-		return awaitLinkCount(ctx, c, keptLinks)
-	})
-
-	report, readErr := steadyReads.run(reading, c, awaitTimeout)
-	watchErr := watcher.Wait()
-	if err := errors.Join(readErr, watchErr); err != nil {
-		return loadclient.Report{}, err
-	}
-	return report, nil
 }
 
 func awaitLinkCount(ctx context.Context, c *cluster, links float64) error {

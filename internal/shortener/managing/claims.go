@@ -24,9 +24,10 @@ const (
 const (
 	// A burst is when the claims of minBurstClaims requests share an entry.
 	minBurstClaims = 8
-	// maxPendingLinks bounds the memory of their index, which is about 12 MiB, and the time that a start takes to build it.
+	// maxPendingLinks bounds the memory of their index, and the time that a start takes to build it.
 	maxPendingLinks = 250_000
-	// longestPending is more than merging that many takes at its slowest. The sweep would be late for a link that expires sooner.
+	// No link stays pending for longestPending, even while merging is at its slowest. The sweep does not see pending links, so
+	// one that expires sooner must not become one.
 	longestPending = link.Lifetime(time.Hour)
 )
 

@@ -11,6 +11,7 @@ import (
 //
 // The kernel announces new data only once (epoll is edge-triggered), and each read of Go's discards an earlier announcement. So the
 // whole streak has to be a single read of a syscall.RawConn.
+//
 // Closing the connection from elsewhere waits for the request that is being served in it.
 
 const (
