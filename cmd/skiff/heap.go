@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// heapHeadroom is how much garbage may always gather. Without it, a busy node collects many times a second.
+	// heapHeadroom is how much garbage may always gather. Without it, a busy node or an import collects many times a second.
 	heapHeadroom = 48 << 20
 	// minimumHeap is the size that Go's collector assumes for any heap that is smaller.
 	minimumHeap = 4 << 20

@@ -59,6 +59,7 @@ A link that is already there stays, so running the import again is safe. Rows th
 stored go to a rejects file; the exit status is 1 if any of them is invalid.`,
 		Args: argsAsInUsage,
 		RunE: func(command *cobra.Command, args []string) error {
+			go keepHeapHeadroom(command.Context())
 			if pull.IsAddress(args[0]) {
 				return withAdvice(c.runPull(command, args[0]))
 			}

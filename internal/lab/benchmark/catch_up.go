@@ -19,6 +19,8 @@ type catchUpSamples struct {
 	// These are the creates a second: while it is away, and while it catches up.
 	away, meanwhile samples
 	afterwards      speeds
+	// pendingLinks shows whether the creates afterwards had room for a burst.
+	pendingLinks samples
 }
 
 func measureCatchUp(ctx context.Context, r *run) error {
@@ -36,7 +38,8 @@ func measureCatchUp(ctx context.Context, r *run) error {
 	work := fmt.Sprintf("Until a node that missed %s of flat-out creates has caught up while they go on, s", timeAway(r))
 	r.report(row{work: work, skiff: measured.seconds})
 	r.report(row{work: "creates a second meanwhile; while it was away", skiff: measured.meanwhile, baseline: measured.away})
-	reportSpeeds(r, "Creates a second afterwards, with no room for pending links; an empty etcd", measured.afterwards, etcd, nil)
+	reportSpeeds(r, "Creates a second afterwards; an empty etcd", measured.afterwards, etcd, nil)
+	r.report(row{work: "pending links at the start of those", skiff: measured.pendingLinks})
 	return nil
 }
 
@@ -70,6 +73,11 @@ func sampleCatchUp(ctx context.Context, r *run, into *catchUpSamples) error {
 	if err != nil {
 		return err
 	}
+	metrics, err := scrape(ctx, absent)
+	if err != nil {
+		return err
+	}
+	into.pendingLinks.add(metrics.sum("skiff_links_pending"))
 	afterwards, err := runWrk(ctx, r, usualCreates.against(r, c.PlainAddresses()))
 	if err != nil {
 		return err

@@ -1,7 +1,7 @@
 // Package disksort sorts any amount of records in a fixed amount of memory.
 //
-// It is an external merge sort. Whenever the memory is full, its records are sorted and written to a file, which is
-// called a run. In the end all runs are merged.
+// It is an external merge sort. Whenever half of the memory is full, its records are sorted and written to a file, which is
+// called a run. The other half is filled meanwhile. In the end all runs are merged.
 //
 // The libraries for this bound their memory by a number of records, which is no bound when a record may have 20 bytes
 // or 32 KiB. This one counts bytes, and merges in tiers so that the open runs stay few.
@@ -9,12 +9,12 @@ package disksort
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 )
 
 const (
@@ -22,8 +22,6 @@ const (
 	fanIn = 64
 	// runBufferBytes is the size of the buffer through which a run is written or read.
 	runBufferBytes = 64 << 10
-	// spanBytes is the size of a span, which counts against the memory like the record itself.
-	spanBytes = 16
 )
 
 // ErrDisk is wrapped by a failure to write a run.
@@ -34,101 +32,82 @@ type Sorter struct {
 	folder string
 	memory int
 
-	// arena has the records that are in memory, end to end. There is a span for each of them.
-	arena []byte
-	spans []span
+	// filling takes the new records.
+	filling *buffer
+
+	// While a run is being written, the fields below belong to the goroutine that writes it.
+	spilling sync.WaitGroup
+	spilled  *buffer
+	spillErr error
 	// tiers has the runs. Those of tier 0 came from memory, and each of a higher tier from a merge of the tier below.
 	tiers [][]*os.File
 }
 
-// span locates a record in the arena.
-type span struct {
-	// prefix is the record's first eight bytes. It decides most comparisons without a look into the arena.
-	prefix     uint64
-	start, end uint32
-}
 
 // visitor is given records in order.
 type visitor = func(record []byte) error
 
 // New returns a Sorter that holds about that many bytes in memory, and the rest in nameless files in the folder.
 func New(folder string, memory int) *Sorter {
-	return &Sorter{folder: folder, memory: memory}
+	return &Sorter{folder: folder, memory: memory, filling: &buffer{}, spilled: &buffer{}}
 }
 
-// Add takes a copy of the record.
+// Add takes a copy of the record. Its error may be that of writing earlier records.
 func (s *Sorter) Add(record []byte) error {
-	used := len(s.arena) + spanBytes*len(s.spans)
-	if used+len(record) > s.memory {
-		if err := s.spill(); err != nil {
+	if s.filling.size()+len(record) > s.memory/2 {
+		if err := s.startSpill(); err != nil {
 			return err
 		}
 	}
-
-	var prefix [8]byte
-	copy(prefix[:], record)
-	start := len(s.arena)
-	s.arena = append(s.arena, record...)
-	s.spans = append(s.spans, span{
-		prefix: binary.BigEndian.Uint64(prefix[:]),
-		start:  uint32(start),
-		end:    uint32(len(s.arena)),
-	})
+	s.filling.add(record)
 	return nil
 }
 
 // Each visits the records in order. A record is valid only during its visit.
 func (s *Sorter) Each(visit func(record []byte) error) error {
-	if len(s.tiers) == 0 {
-		return s.eachInMemory(visit)
+	if err := s.awaitSpill(); err != nil {
+		return err
 	}
-	if err := s.spill(); err != nil {
+	if len(s.tiers) == 0 {
+		return s.filling.eachInOrder(visit)
+	}
+	if err := s.spill(s.filling); err != nil {
 		return err
 	}
 	// All records are on disk, so the memory can be freed for the time of the merge.
-	s.arena = nil
-	s.spans = nil
+	s.filling = &buffer{}
+	s.spilled = &buffer{}
 	return merge(slices.Concat(s.tiers...), visit)
 }
 
 // Close frees the disk space.
 func (s *Sorter) Close() {
+	s.spilling.Wait()
 	for _, runs := range s.tiers {
 		closeAll(runs)
 	}
 }
 
-// eachInMemory sorts the records that are in memory, and visits them.
-func (s *Sorter) eachInMemory(visit visitor) error {
-	slices.SortFunc(s.spans, func(a, b span) int {
-		switch {
-		case a.prefix < b.prefix:
-			return -1
-		case a.prefix > b.prefix:
-			return 1
-		default:
-			return bytes.Compare(s.record(a), s.record(b))
-		}
-	})
-	for _, at := range s.spans {
-		if err := visit(s.record(at)); err != nil {
-			return err
-		}
+// startSpill has the full half of the memory written in the background, and goes on with the other half.
+func (s *Sorter) startSpill() error {
+	if err := s.awaitSpill(); err != nil {
+		return err
 	}
+	s.filling, s.spilled = s.spilled, s.filling
+	s.spilling.Go(func() { s.spillErr = s.spill(s.spilled) })
 	return nil
 }
 
-func (s *Sorter) record(at span) []byte {
-	return s.arena[at.start:at.end]
+// awaitSpill goes on failing once a run has failed, because that run's records are gone.
+func (s *Sorter) awaitSpill() error {
+	s.spilling.Wait()
+	return s.spillErr
 }
 
-// spill empties the memory into a new run.
-func (s *Sorter) spill() error {
-	defer func() {
-		s.arena = s.arena[:0]
-		s.spans = s.spans[:0]
-	}()
-	if err := s.writeRun(0, s.eachInMemory); err != nil {
+// spill empties a buffer into a new run.
+func (s *Sorter) spill(records *buffer) error {
+	defer records.empty()
+	if err := s.writeRun(0, records.eachInOrder); err != nil {
 		return s.diskError(err)
 	}
 	// The new run may fill its tier, and the merge of that tier may fill the next.
