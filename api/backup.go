@@ -13,6 +13,7 @@ import (
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/web/problem"
 )
 
@@ -66,7 +67,7 @@ func (b *backupRoute) download(c call, _ *noInput) (*huma.StreamResponse, error)
 	archive, err := b.makeArchive(c)
 	if err != nil {
 		b.running.Unlock()
-		return nil, err
+		return nil, forOperator(err)
 	}
 
 	// Huma calls this after download has returned, so it takes over the lock.
@@ -77,6 +78,14 @@ func (b *backupRoute) download(c call, _ *noInput) (*huma.StreamResponse, error)
 		sendInChunks(c.w, archive)
 	}
 	return &huma.StreamResponse{Body: stream}, nil
+}
+
+// forOperator tells what is damaged, which other clients are not told.
+func forOperator(err error) error {
+	if damage.Is(err) {
+		return problem.New(http.StatusServiceUnavailable, "the node refuses to copy damage: "+err.Error())
+	}
+	return err
 }
 
 func startBackupAnswer(ctx huma.Context) {

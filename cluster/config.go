@@ -16,6 +16,9 @@ import (
 // DefaultSegmentBytes lets a node be away for minutes of heavy writing, and still catch up from the log.
 const DefaultSegmentBytes = 32 << 20
 
+// DefaultScrubInterval is short, because the checks keep to their small share of a core anyway.
+const DefaultScrubInterval = time.Minute
+
 // Config is what a node is started with.
 type Config struct {
 	// Name is the node's id among operators. If it is empty, a data folder keeps its name and a new one takes Address.
@@ -62,6 +65,11 @@ type Config struct {
 	// SegmentBytes is how much is appended to the log between snapshots. The log holds one to two segments.
 	SegmentBytes int64
 
+	// ScrubInterval is the least time between two passes of each check for damage. If it is 0, that is DefaultScrubInterval.
+	ScrubInterval time.Duration
+	// CheckRoomForCopy, if set, says why the disk has no room for a copy of the database, or gives nil.
+	CheckRoomForCopy func() error
+
 	// ClockShift, if set, is added to the machine's time. With it, a test gives one node a wrong clock.
 	ClockShift func() time.Duration
 
@@ -74,7 +82,7 @@ type Config struct {
 }
 
 // StateMachine is what the log is applied to. It is its own snapshot. If it is also a statemachine.Versioned, the leader
-// checks each entry with it, and raises the cluster version.
+// checks each entry with it, and raises the cluster version. If it is a statemachine.Checked, the node looks for damage and mends it.
 type StateMachine = statemachine.Machine
 
 // Location says where a node that has no cluster yet finds its shard.

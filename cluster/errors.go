@@ -17,4 +17,6 @@ var (
 	ErrRefused = fault.ErrRefused
 	// ErrRemoved stops a node that is no longer a member.
 	ErrRemoved = fault.ErrRemoved
+	// ErrRestart stops a node that mends its data folder at its next start.
+	ErrRestart = fault.ErrRestart
 )

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/skiff/skiff/cluster/status"
@@ -58,6 +59,10 @@ func (n *Node) Status(ctx context.Context) status.ClusterStatus {
 	report := n.self.Status(ctx)
 	if failure := n.joiner.LastFailure(); failure != nil && len(report.Nodes) == 0 {
 		report.Problem = failure.Error()
+	}
+	if n.self.HasLostLog() {
+		report.Problem = fmt.Sprintf("it has lost its Raft log, and its database is at index %d; if most nodes have lost theirs, "+
+			"run `skiff cluster recover` on the one that is furthest", n.config.Machine.AppliedIndex())
 	}
 	return report
 }

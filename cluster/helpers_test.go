@@ -28,6 +28,7 @@ const patience = 30 * time.Second
 // testMachine is a real state machine whose next Apply can be made to fail, and that can pass for an older release's.
 type testMachine struct {
 	*fsm.Machine
+	db            *store.Store
 	failOnce      atomic.Bool
 	newestVersion int
 }
@@ -83,7 +84,7 @@ func startNode(t *testing.T, name string, listener net.Listener, join []string, 
 		Secret:       "secret",
 		Join:         join,
 		FirstEntry:   func() ([]byte, error) { return nil, nil },
-		Machine:      &testMachine{Machine: machine, newestVersion: fsm.Version},
+		Machine:      &testMachine{Machine: machine, db: db, newestVersion: fsm.Version},
 		DiskLow:      func() bool { return false },
 		SegmentBytes: DefaultSegmentBytes,
 		Logger:       logger,

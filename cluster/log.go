@@ -55,7 +55,11 @@ func (n *Node) RequireVersion(version int) error {
 	return n.self.RequireVersion(version)
 }
 
-// Verify compares all replicas at one index of the log.
+// Verify compares all replicas at one index of the log. If they differ, the nodes go on to find out which is damaged, and mend it.
 func (n *Node) Verify(ctx context.Context) (status.Verification, error) {
-	return n.verifier.Verify(ctx)
+	verification, err := n.verifier.Verify(ctx)
+	if err == nil && !verification.Identical && n.comparer != nil {
+		n.comparer.HurryLeader(ctx)
+	}
+	return verification, err
 }

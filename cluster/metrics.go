@@ -1,9 +1,15 @@
 package cluster
 
 import (
+	"errors"
+	"path/filepath"
+
 	"github.com/hashicorp/raft"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/skiff/skiff/cluster/internal/fault"
+	"github.com/skiff/skiff/internal/damage"
 )
 
 func newCommitHistogram(registry prometheus.Registerer) prometheus.Histogram {
@@ -34,6 +40,15 @@ func (n *Node) registerGauges() {
 	g.flag("skiff_ready", "1 while /-/ready answers 200.", nil,
 		func() bool { return n.Ready() == nil })
 	g.flag("skiff_disk_low", "1 while free space is below the reserve.", nil, n.config.DiskLow)
+
+	g.number("skiff_damage_findings", "Pieces of damage that this node has found in its database, until it has replaced that.",
+		func() uint64 { return uint64(n.instance.Damage.Count()) })
+	g.number("skiff_files_set_aside", "Damaged databases and Raft logs that lie in the data folder until they are deleted.",
+		func() uint64 { return uint64(damage.CountAside(filepath.Dir(n.config.LogPath))) })
+	g.flag("skiff_replicas_disputed", "1 on a leader that has found replicas to differ, with no majority for any.", nil,
+		func() bool { return n.instance.Dispute() != "" })
+	g.flag("skiff_diverged", "1 on a node that holds writes which its leader lacks, and so serves no links.", nil,
+		func() bool { return errors.Is(n.instance.HaltCause(), fault.ErrDiverged) })
 
 	g.factory.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "skiff_clock_offset_seconds",

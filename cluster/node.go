@@ -6,9 +6,11 @@
 //	storage      the log, the vote, snapshots and the node's identity, on disk
 //	instance     this node's Raft: starting it, applying entries, knowing the leader, halting
 //	health       polls of the other members, readiness, fast failover and status
+//	witness      several replicas looking at one state, and their vote on it
 //	transport    Raft's messages over the peer port, copies of the database, and trimming the log
 //	leader       the way to the leader, and its work: writes, confirmed reads, transfers and verification
 //	membership   bootstrapping, joining, removing, and raising the cluster version
+//	repair       looking for damage, and mending it
 //
 // The package is wiring for the skiff command; other programs use package client.
 package cluster
@@ -24,10 +26,13 @@ import (
 	"github.com/skiff/skiff/cluster/internal/leader"
 	"github.com/skiff/skiff/cluster/internal/limits"
 	"github.com/skiff/skiff/cluster/internal/membership"
+	"github.com/skiff/skiff/cluster/internal/repair"
 	"github.com/skiff/skiff/cluster/internal/storage"
 	"github.com/skiff/skiff/cluster/internal/transport"
+	"github.com/skiff/skiff/cluster/internal/witness"
 	"github.com/skiff/skiff/cluster/status"
 	"github.com/skiff/skiff/internal/peer"
+	"github.com/skiff/skiff/internal/statemachine"
 )
 
 // Node is this process's membership of a cluster.
@@ -47,6 +52,12 @@ type Node struct {
 	bootstrapper *membership.Bootstrapper
 	joiner       *membership.Joiner
 	manager      *membership.Manager
+
+	panel *witness.Panel
+	// comparer is nil for a state machine that has no checks.
+	comparer *repair.Comparer
+	// repairSteps are to be called at each tick.
+	repairSteps []func()
 }
 
 var validName = regexp.MustCompile(`^[\w.:\[\]%-]{1,255}$`)
@@ -56,7 +67,12 @@ func Open(config Config) (*Node, error) {
 	if config.Name != "" && !validName.MatchString(config.Name) {
 		return nil, fmt.Errorf("--id %q may only have letters, digits, dots, colons, hyphens and underscores", config.Name)
 	}
-	store, err := storage.Open(config.LogPath, config.Logger)
+	hasOtherShards := config.Family != nil && config.Family() != ""
+	store, err := storage.OpenOrReplace(config.LogPath, storage.Starter{
+		Machine:       config.Machine,
+		MayBeginAlone: len(config.Join) == 0 && !hasOtherShards,
+		Logger:        config.Logger,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +103,9 @@ func newInstance(config Config, store *storage.Store) (*instance.Instance, error
 	if err != nil {
 		return nil, err
 	}
+	checks, _ := config.Machine.(statemachine.Checked)
 	return instance.New(instance.Config{
+		Checks:   checks,
 		Self:     self,
 		Machine:  config.Machine,
 		Versions: versions,
@@ -115,7 +133,29 @@ func claimStore(config Config, store *storage.Store) error {
 		}
 		config.Logger.Info("founding a new cluster around this node's database", "links", config.Machine.Links())
 	}
-	return store.Claim(node, config.Machine.AppliedIndex())
+	if err := checkDatabase(config.Machine, store); err != nil {
+		return err
+	}
+	if store.Identity.Get().Established && config.Machine.AppliedIndex() == 0 {
+		config.Logger.Warn("the database is empty although the node has run before, and is filled anew; check the disk")
+	}
+	return store.Claim(node)
+}
+
+// checkDatabase refuses a database that is behind the log's start, unless the node can get a copy from another.
+func checkDatabase(machine StateMachine, store *storage.Store) error {
+	lost := store.CheckDatabase(machine.AppliedIndex())
+	if lost == nil {
+		return nil
+	}
+	hasOthers, err := store.HasOthers()
+	if err != nil {
+		return err
+	}
+	if _, canHeal := machine.(statemachine.Checked); canHeal && hasOthers {
+		return nil
+	}
+	return fmt.Errorf("%w: empty the data folder and start with --join, or restore a backup", lost)
 }
 
 // assemble makes the parts of a node. Each registers its own calls on the peer port.
@@ -132,7 +172,8 @@ func assemble(config Config, raftInstance *instance.Instance) *Node {
 		ClockShift:  config.ClockShift,
 		AlsoReady:   config.AlsoReady,
 	})
-	n.transport = transport.New(raftInstance, n.peers, config.Observer)
+	n.panel = witness.NewPanel(raftInstance, n.peers, n.checkRoomForCopy)
+	n.transport = transport.New(raftInstance, n.peers, n.panel, config.Observer)
 	raftInstance.UseTransport(n.transport)
 
 	parts := leader.Parts{Node: raftInstance, Peers: n.peers, Self: n.self, Transport: n.transport}
@@ -152,6 +193,7 @@ func assemble(config Config, raftInstance *instance.Instance) *Node {
 	n.bootstrapper = &membership.Bootstrapper{Parts: parts, Settings: wanted}
 	n.joiner = membership.NewJoiner(parts, wanted, n.bootstrapper)
 	n.manager = membership.NewManager(parts, n.reads, n.writes, n.transfers, config.CheckNewcomer)
+	n.assembleRepair()
 	return n
 }
 
@@ -192,12 +234,16 @@ func (n *Node) startBackgroundWork() {
 	})
 	life.Every(limits.Tick, n.self.NoteRunning)
 	life.Every(limits.Tick, n.joiner.Step)
+	life.Every(limits.Tick, (&membership.Recorder{Node: n.instance}).Step)
 	life.Every(limits.Tick, n.instance.OpenTerm)
 	life.Every(limits.Tick, n.transfers.YieldIfUncallable)
 	life.Every(limits.Tick, n.manager.RaiseVersion)
 
 	compactor := &transport.Compactor{Node: n.instance, Progress: n.transport.Progress, SegmentBytes: n.config.SegmentBytes}
 	life.Every(5*limits.Tick, compactor.Step)
+	for _, step := range n.repairSteps {
+		life.Every(limits.Tick, step)
+	}
 	disk := &health.DiskWatch{IsLow: n.config.DiskLow, Logger: n.config.Logger}
 	life.Every(10*limits.Tick, disk.Step)
 }

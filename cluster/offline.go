@@ -25,3 +25,9 @@ func MarkToForceNewShard(path, shard string) error {
 func MarkToRefound(path string) error {
 	return MarkToForceNewCluster(path)
 }
+
+// CanRefill reports whether the stopped node whose log is at path could get its whole database back: from that log, or from
+// other nodes.
+func CanRefill(path string) (bool, error) {
+	return storage.CanRefill(path)
+}

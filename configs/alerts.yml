@@ -75,6 +75,29 @@ groups:
           summary: "{{ $labels.instance }} is below its reserve of free space."
           description: Replicas fill their disks together, and new links are then refused. Add space.
 
+      - alert: SkiffDamaged
+        # A node heals within minutes if it can.
+        expr: skiff_damage_findings{job="skiff"} > 0 or skiff_replicas_disputed{job="skiff"} == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has found damaged data, and it has not healed."
+          description: "`skiff cluster status` says what is damaged. Start the nodes that are down, and empty no data folder."
+
+      - alert: SkiffFilesSetAside
+        expr: skiff_files_set_aside{job="skiff"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has replaced a damaged file."
+          description: Check its disk. Then delete the files named *.damaged-* in its data folder.
+
+      - alert: SkiffDiverged
+        expr: skiff_diverged{job="skiff"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} holds writes that its leader has lost."
+          description: Other nodes were put back to older data. `skiff cluster status` gives the choices.
+
       - alert: SkiffClockWrong
         expr: skiff_clock_offset_seconds{job="skiff"} != 0
         for: 1m

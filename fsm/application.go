@@ -57,7 +57,7 @@ type application struct {
 func (a *application) applyEntry(data []byte) ([]byte, error) {
 	entry, err := decodeEntry(data)
 	if err != nil {
-		return nil, err
+		return nil, undecodableError{err}
 	}
 	a.now = entry.now
 	request := entry.request

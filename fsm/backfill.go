@@ -17,3 +17,19 @@ func (Backfill) neededVersion() int { return BackfillVersion }
 func (c Backfill) apply(a *application) (bool, error) {
 	return a.tx.BackfillTexts(c.Limit, a.now)
 }
+
+// BackfillChecksums gives some more of the links of format 1 their checksums. It is safe to repeat.
+//
+// It returns a digest of those. A replica whose links differ gives another result, and is found out by that.
+type BackfillChecksums struct {
+	// Limit bounds the links of one step.
+	Limit int `cbor:"1,keyasint"`
+}
+
+func (BackfillChecksums) kind() kind { return kindBackfillChecksums }
+
+func (BackfillChecksums) neededVersion() int { return BackfillVersion }
+
+func (c BackfillChecksums) apply(a *application) (uint64, error) {
+	return a.tx.BackfillChecksums(c.Limit)
+}

@@ -113,7 +113,8 @@ const (
 	kindRemoveWebhook    kind = 75
 	kindRecordDeliveries kind = 76
 
-	kindMergeLinks kind = 77
+	kindMergeLinks        kind = 77
+	kindBackfillChecksums kind = 78
 )
 
 // decoders has the type of each kind of command.
@@ -199,7 +200,8 @@ var decoders = map[kind]func(body []byte) (decodedCommand, error){
 	kindRemoveWebhook:    decodeAs[RemoveWebhook],
 	kindRecordDeliveries: decodeAs[RecordDeliveries],
 
-	kindMergeLinks: decodeAs[MergeLinks],
+	kindMergeLinks:        decodeAs[MergeLinks],
+	kindBackfillChecksums: decodeAs[BackfillChecksums],
 }
 
 // catalogueKinds are the commands that change the catalogue, which only the shard main takes.

@@ -94,6 +94,7 @@ func drawEntry(t *rapid.T, now link.Time, leader *replica) []byte {
 		encode(t, noSession, now, fsm.Import{By: by, Rows: []fsm.Row{{Record: claim.Record}}, Keep: keep, Update: isLoose}),
 		encode(t, noSession, now, fsm.Import{By: by, Rows: []fsm.Row{rowWithDays(claim.Record, limit)}, Keep: keep, Update: true}),
 		encode(t, noSession, now, fsm.Backfill{Limit: 1}),
+		encode(t, noSession, now, fsm.BackfillChecksums{Limit: 2}),
 		encode(t, noSession, now, countOf(t, visit)),
 		encode(t, noSession, now, fsm.Aggregate{Bytes: 40}),
 		encode(t, noSession, now, fsm.RollUpVisits{Aliases: []link.Key{key}, Before: link.Day(limit), Pages: 1}),

@@ -8,6 +8,7 @@
 package fsm
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"sync"
@@ -52,6 +53,8 @@ type Machine struct {
 	// domains is kept in memory, because every redirect needs it.
 	domains atomic.Pointer[domain.Set]
 	shards  atomic.Pointer[directory.Directory]
+	// isWithheld is set while the database is not to be trusted with links.
+	isWithheld atomic.Bool
 }
 
 // New continues from what the database holds.
@@ -138,7 +141,7 @@ func (m *Machine) Apply(entries []Entry) ([][]byte, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, m.blame(err)
 	}
 	m.publish(state, &a)
 	return results, nil
@@ -187,7 +190,7 @@ func (m *Machine) View() (statemachine.View, error) {
 	return view, nil
 }
 
-// Copy returns the whole state, for Install on another node.
+// Copy returns the whole state, for Install on another node. It fails if the state is damaged.
 func (m *Machine) Copy() (io.ReadCloser, error) {
 	return m.store.Copy()
 }
@@ -195,7 +198,7 @@ func (m *Machine) Copy() (io.ReadCloser, error) {
 // Install replaces the state with a copy, unless it is as far already. It is safe at any moment: a copy holds only
 // committed entries, and Apply skips those.
 func (m *Machine) Install(from io.Reader, beforeReplacing func(index uint64) error) error {
-	staged, err := m.store.Stage(from)
+	staged, err := m.store.Stage(context.Background(), from)
 	if err != nil {
 		return fmt.Errorf("receive copy: %w", err)
 	}
@@ -210,9 +213,12 @@ func (m *Machine) Install(from io.Reader, beforeReplacing func(index uint64) err
 		return err
 	}
 
-	// Replace may fail before or after the files were swapped. So its error has to wait until the database has said
-	// which of the two it is now, and the watchers have been told.
-	replaceErr := m.store.Replace(staged)
+	return m.afterReplacing(m.store.Replace(staged))
+}
+
+// afterReplacing takes the error of the replacement, which may have come before or after the files were swapped. So that has to
+// wait until the database has said which of the two it is now, and the watchers have been told.
+func (m *Machine) afterReplacing(replaceErr error) error {
 	state, err := m.store.State()
 	if err != nil {
 		return fmt.Errorf("reopen database: %w", err)

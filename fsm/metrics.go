@@ -17,6 +17,15 @@ func (m *Machine) registerMetrics(registry prometheus.Registerer) {
 		Help: "Expired links removed from this node's database.",
 	})
 	gauge("skiff_links_stored", "Links in this node's database.", m.Links)
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "skiff_checksums_complete",
+		Help: "1 once every link has its checksum. Those of the first release get theirs after the upgrade.",
+	}, func() float64 {
+		if m.store.ChecksumsAreComplete() {
+			return 1
+		}
+		return 0
+	})
 	gauge("skiff_links_pending", "Links of a burst of creates that are stored and served, but not merged with the others yet.",
 		func() int64 { return int64(m.store.PendingLinks()) })
 	gauge("skiff_visits_stored", "Visits that the links in this node's database show, without those of bots.",

@@ -97,6 +97,9 @@ func (c BeginMove) apply(a *application) (directory.Holding, error) {
 	case holding.Shard == c.Move.To && ownsNone:
 		holding.Part = directory.Part{Move: c.Move, Phase: directory.Receiving}
 	case holding.Shard == c.Move.From && ownsAll:
+		if err := a.requireChecksums(); err != nil {
+			return holding, err
+		}
 		links := a.tx.OwnedLinks() * int64(c.Move.Slots.Size()) / int64(max(1, holding.Slots.Size()))
 		holding.Part = directory.Part{Move: c.Move, Phase: directory.Sending, Links: links}
 		if err := a.tx.StartNotingChanges(c.Move.Slots); err != nil {
@@ -106,6 +109,19 @@ func (c BeginMove) apply(a *application) (directory.Holding, error) {
 		return holding, ErrWrongPhase
 	}
 	return a.finishStep(holding)
+}
+
+// requireChecksums keeps a link from moving before it has its checksum. The destination gets it from one replica, so nothing
+// else would show that it was damaged there.
+func (a *application) requireChecksums() error {
+	areLacking, err := a.tx.LacksChecksums()
+	if err != nil {
+		return fmt.Errorf("read how far the checksums are: %w", err)
+	}
+	if areLacking {
+		return ErrChecksumsPending
+	}
+	return nil
 }
 
 // PutRows stores rows in the destination, in place of any that it has under their keys. They stay hidden until Own.

@@ -49,8 +49,15 @@ func (m *Machine) Query(question []byte) ([]byte, error) {
 
 // Link finds a link in this node's database, for a redirect. It gives ErrNotMine if the shard does not own it.
 func (m *Machine) Link(key link.Key) (link.Link, bool, error) {
+	return m.linkIn(m.store.ForRedirects().Link, key)
+}
+
+func (m *Machine) linkIn(find func(link.Key) (link.Link, bool, error), key link.Key) (link.Link, bool, error) {
+	if m.IsWithheld() {
+		return link.Link{}, false, ErrWithheld
+	}
 	before := m.Holding()
-	l, found, err := m.store.ForRedirects().Link(key)
+	l, found, err := find(key)
 	if !m.hasOwnedSince(before, key) {
 		return link.Link{}, false, ErrNotMine
 	}
@@ -71,8 +78,9 @@ func (m *Machine) answerAboutAliases(question []byte) ([]byte, error) {
 	}
 	links := make([]*frozen.Link, len(aliases))
 	var notMine []int
+	stored := confirmingLinks{m.store.ForRedirects()}
 	for i, alias := range aliases {
-		l, found, err := m.Link(link.Key(alias))
+		l, found, err := m.linkIn(stored.Link, link.Key(alias))
 		if errors.Is(err, ErrNotMine) {
 			notMine = append(notMine, i)
 			continue

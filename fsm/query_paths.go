@@ -32,10 +32,13 @@ func (r PathRequest) SlotKey() link.Key {
 // Find looks for the link that serves a request, in this node's database. It gives ErrNotMine if the shard does not own
 // the path.
 func (m *Machine) Find(request PathRequest) (domain.Match, error) {
-	return m.findIn(m.store.ForRedirects(), request)
+	return m.findIn(confirmingLinks{m.store.ForRedirects()}, request)
 }
 
 func (m *Machine) findIn(links domain.Links, request PathRequest) (domain.Match, error) {
+	if m.IsWithheld() {
+		return domain.Match{}, ErrWithheld
+	}
 	if len(request.PassOver) > 0 {
 		links = linksWithout{Links: links, hidden: request.PassOver}
 	}
@@ -124,7 +127,7 @@ func (m *Machine) answerAboutPaths(question []byte) ([]byte, error) {
 		return nil, fmt.Errorf("decode questions: %w", err)
 	}
 	matches := make([]sentMatch, len(requests))
-	links := rememberingLinks{Links: m.store.ForRedirects(), found: map[link.Key]link.Link{}}
+	links := rememberingLinks{Links: confirmingLinks{m.store.ForRedirects()}, found: map[link.Key]link.Link{}}
 	sentAt := map[link.Key]int{}
 	var notMine []int
 	for i, request := range requests {

@@ -80,6 +80,8 @@ const (
 	ErrLeaseHeld       Refusal = 56
 	ErrNoWebhook       Refusal = 57
 	ErrTooManyWebhooks Refusal = 58
+
+	ErrChecksumsPending Refusal = 59
 )
 
 var refusalTexts = map[Refusal]string{
@@ -143,6 +145,8 @@ var refusalTexts = map[Refusal]string{
 	ErrLeaseHeld:       "another node has that duty",
 	ErrNoWebhook:       "no such webhook",
 	ErrTooManyWebhooks: fmt.Sprintf("a cluster may have %d webhooks; remove one first", webhook.MaxHooks),
+
+	ErrChecksumsPending: "links of the first release are still getting their checksums; the move begins after that",
 }
 
 func (r Refusal) Error() string {

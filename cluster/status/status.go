@@ -67,6 +67,10 @@ type NodeStatus struct {
 	CaughtUp bool `json:"caught_up"`
 	// Halted means that the node has left Raft after a fault, which Problem names.
 	Halted bool `json:"halted,omitempty"`
+	// Diverged means that it has halted because it holds writes that its leader lacks. It serves no links.
+	Diverged bool `json:"diverged,omitempty"`
+	// Damage has the first things that the node has found wrong with its database, until it has replaced that.
+	Damage []string `json:"damage,omitempty"`
 	// Joining means that the node will get its vote once it has caught up.
 	Joining      bool   `json:"joining,omitempty"`
 	AppliedIndex uint64 `json:"applied_index"`
@@ -100,13 +104,17 @@ func (n NodeStatus) Role(leader string) string {
 	return "non-voter"
 }
 
-// State is ready, catching up, halted or unreachable.
+// State is ready, catching up, damaged, diverged, halted or unreachable.
 func (n NodeStatus) State() string {
 	switch {
 	case !n.Reachable:
 		return "unreachable"
+	case n.Diverged:
+		return "diverged"
 	case n.Halted:
 		return "halted"
+	case len(n.Damage) > 0:
+		return "damaged"
 	case n.Ready && !n.Joining:
 		return "ready"
 	}

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -8,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/skiff/skiff/internal/lab/spoil"
 	"github.com/skiff/skiff/internal/lab/testcluster"
+	"github.com/skiff/skiff/internal/store/archive"
 )
 
 func TestBackupAndRestore(t *testing.T) {
@@ -96,4 +101,40 @@ func TestBackupWithoutAQuorumAndRecover(t *testing.T) {
 	c.Settle()
 	lost.RequireServes(later, "after the recovery")
 	s.succeed("cluster", "verify")
+}
+
+func TestDamageNeitherReplacesABackupNorIsRestored(t *testing.T) {
+	n := testcluster.StartOneShard(t, 1).Nodes[0]
+	n.AwaitMetric("skiff_checksums_complete", 1)
+	const url = "https://example.com/right"
+	alias := n.Shorten(url)
+	s := adminShell(t, n)
+	s.succeed("backup", "links.backup")
+	good := s.read("links.backup")
+
+	n.Stop()
+	require.NoError(t, spoil.Text(n.Settings.Data.Database(), url))
+	n.Start()
+	n.AwaitReady()
+	s.fail("damaged", "backup", "links.backup")
+	assert.Equal(t, good, s.read("links.backup"))
+	s.fail("not every replica could be checked", "cluster", "verify")
+	assert.Contains(t, s.succeed("cluster", "status"), `the link "`+alias+`" fails its checksum`)
+
+	// The archive's own checksum fits, as it would if the sender had not looked.
+	database, err := os.Open(n.Settings.Data.Database())
+	require.NoError(t, err)
+	packed, err := archive.Pack(database)
+	require.NoError(t, err)
+	defer packed.Close()
+	bad, err := io.ReadAll(packed)
+	require.NoError(t, err)
+	s.write("bad.backup", string(bad))
+	s.fail("was made of damaged data", "restore", "bad.backup", "--data", "new")
+	assert.NoFileExists(t, filepath.Join(s.folder, "new", "skiff.db"))
+
+	oldNode := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bad) }))
+	defer oldNode.Close()
+	s.fail("fails its check", "backup", "links.backup", "--server", oldNode.URL)
+	assert.Equal(t, good, s.read("links.backup"))
 }

@@ -14,14 +14,20 @@ func TestVerifyFindsAReplicaThatDiffers(t *testing.T) {
 	c.Nodes[0].Shorten("https://example.com/")
 	c.Settle()
 	s := adminShell(t, c.Nodes[0])
-	odd := c.Nodes[2]
-	odd.Stop()
+	away, odd := c.Nodes[1], c.Nodes[2]
+	away.Stop()
 	s.fail("not every replica could be checked", "cluster", "verify")
 
-	shiftExpiries(t, odd)
+	odd.Stop()
+	shiftRemovals(t, odd)
 	odd.Start()
 	c.Settle()
-	s.fail("the replicas differ", "cluster", "verify")
+	s.fail("empty no data folder", "cluster", "verify")
+
+	away.Start()
+	odd.AwaitMetric("skiff_heals_total", 1)
+	c.Settle()
+	s.succeed("cluster", "verify")
 }
 
 func TestTransferAndRemove(t *testing.T) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"database/sql"
 	"encoding/json"
 	"testing"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/lab/spoil"
 	"github.com/skiff/skiff/internal/lab/testcluster"
 )
 
@@ -75,17 +75,13 @@ func TestVerifyNamesTheShardThatDiffers(t *testing.T) {
 
 	odd := two.Nodes[1]
 	odd.Stop()
-	shiftExpiries(t, odd)
+	shiftRemovals(t, odd)
 	odd.Start()
 	two.Settle()
 	s.fail("the replicas of shard two differ", "cluster", "verify")
 }
 
-// shiftExpiries changes the database of a stopped node behind its back.
-func shiftExpiries(t *testing.T, n *testcluster.Node) {
-	db, err := sql.Open("sqlite3", n.Settings.Data.Database())
-	require.NoError(t, err)
-	_, err = db.Exec(`UPDATE links SET expires_at = expires_at + 1`)
-	require.NoError(t, err)
-	require.NoError(t, db.Close())
+// shiftRemovals changes what no checksum covers, in the database of a stopped node.
+func shiftRemovals(t *testing.T, n *testcluster.Node) {
+	require.NoError(t, spoil.Rows(t.Context(), n.Settings.Data.Database(), `UPDATE links SET remove_at = remove_at + 1`))
 }

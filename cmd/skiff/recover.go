@@ -62,6 +62,13 @@ func runRecover(command *cobra.Command, group *clusterGroup, confirmed bool) err
 func describeLoss(command *cobra.Command, dir datadir.Dir, survivor node.Survivor) {
 	printNotice(command, "%s holds %d links at index %d, and %d later entries of the log, which will be applied too.",
 		dir, survivor.Links, survivor.AppliedIndex, survivor.Unapplied)
+	if survivor.LogDamage != "" {
+		printNotice(command, "Its log will be set aside: %s.", survivor.LogDamage)
+	}
+	if survivor.DatabaseDamage != "" {
+		printNotice(command, "Its database is damaged, and no other node will be given a copy of it: %s. "+
+			"A sound survivor or a backup would be better.", survivor.DatabaseDamage)
+	}
 	if survivor.Holding != nil {
 		printNotice(command, "It belongs to the shard %s. The other shards are not changed.", survivor.Holding.Shard)
 	}

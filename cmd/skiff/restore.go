@@ -9,6 +9,7 @@ import (
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/backups"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/node"
 	"github.com/skiff/skiff/internal/node/datadir"
 	"github.com/skiff/skiff/internal/shard/backup"
@@ -56,6 +57,9 @@ func runRestore(command *cobra.Command, address string, dir datadir.Dir, choice 
 	restored, err := node.Restore(file, dir, choice)
 	if errors.Is(err, archive.ErrDamaged) {
 		return fmt.Errorf("%s is %w; nothing was changed", path, err)
+	}
+	if damage.Is(err) {
+		return fmt.Errorf("%s was made of damaged data, so nothing was restored; try an earlier backup: %w", path, err)
 	}
 	if err != nil {
 		return err

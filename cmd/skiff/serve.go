@@ -1,14 +1,19 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/node"
 	"github.com/skiff/skiff/internal/node/settings"
+	"github.com/skiff/skiff/internal/support/crashpoint"
 )
 
 // serveCommand is `skiff serve`.
@@ -65,12 +70,27 @@ func (c *serveCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 
+	c.settings.ClockShift = crashpoint.ClockShift()
+
 	go keepHeapHeadroom(command.Context())
 	server, err := node.Start(c.settings, logger)
 	if err != nil {
 		return err
 	}
-	return server.Run(command.Context())
+	err = server.Run(command.Context())
+	if errors.Is(err, cluster.ErrRestart) && command.Context().Err() == nil {
+		return errors.Join(err, restartProcess())
+	}
+	return err
+}
+
+// restartProcess keeps the process's id, so that it works with or without a supervisor. It only returns if it fails.
+func restartProcess() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(program, os.Args, os.Environ()) //nolint:gosec // It is this same program, as it was started.
 }
 
 func (c *serveCommand) addNodeFlags(flags *pflag.FlagSet) {
@@ -183,5 +203,7 @@ func (c *serveCommand) addOperationFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.Drain, "drain", s.Drain, "how long to go on serving after SIGTERM, while balancers notice")
 	flags.Var(&s.DiskReserve, "disk-reserve", "free space below which no links are made")
 	flags.Var(&s.LogSegment, "log-segment", "Raft log written between snapshots; one to two segments are kept")
+	flags.DurationVar(&s.ScrubEvery, "scrub-every", s.ScrubEvery,
+		"least time between two passes of the checks for damage, which keep to a hundredth of a core")
 	flags.BoolVar(&s.RotateSecret, "rotate-secret", false, "accept a cluster secret other than the one last used")
 }

@@ -105,6 +105,9 @@ func printStatusNotes(command *cobra.Command, status client.ClusterStatus) {
 		if node.Problem != "" {
 			printResult(command, "%s: %s", node.ID, node.Problem)
 		}
+		for _, finding := range node.Damage {
+			printResult(command, "  - %s", finding)
+		}
 	}
 	if note := status.UpgradeNote(); note != "" {
 		printResult(command, "%s", note)

@@ -75,7 +75,7 @@ func verificationError(verification client.Verification) error {
 		faults = append(faults, errors.New(verification.Problem))
 	}
 	if len(faults) == 0 && !verification.Identical {
-		return errors.New("not every replica could be checked; those that were agree")
+		return errors.New("not every replica could be checked; any that were agree")
 	}
 	return errors.Join(faults...)
 }
@@ -102,9 +102,10 @@ func shardsThatDiffer(verification client.Verification) []string {
 }
 
 func differenceError(shard string, mainIndex uint64) error {
-	const remedy = "stop the odd one out, empty its data folder and start it with --join"
+	const remedy = "one that the others outvote now replaces its data by itself, so empty no data folder, " +
+		"and follow `skiff cluster status`"
 	if shard == "" {
 		return fmt.Errorf("the replicas differ at index %d: %s", mainIndex, remedy)
 	}
-	return fmt.Errorf("the replicas of shard %s differ: %s and --shard %s", shard, remedy, shard)
+	return fmt.Errorf("the replicas of shard %s differ: %s", shard, remedy)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/backups"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/lab/outside"
 	"github.com/skiff/skiff/internal/lab/testcluster"
 	"github.com/skiff/skiff/internal/link"
@@ -165,13 +166,13 @@ func TestAWholeArchiveOfADamagedDatabaseFailsItsCheck(t *testing.T) {
 	_, err := n.Client().Backup(t.Context(), &whole)
 	require.NoError(t, err)
 	scratch := filepath.Join(t.TempDir(), "skiff.db")
-	require.NoError(t, backup.Verify(bytes.NewReader(whole.Bytes()), scratch))
+	require.NoError(t, backup.Verify(t.Context(), bytes.NewReader(whole.Bytes()), scratch))
 
 	require.NoError(t, archive.Unpack(&database, &whole))
 	pages := database.Bytes()
 	clear(pages[len(pages)/4 : len(pages)/2])
 	repacked := archive.PackStream(io.NopCloser(&database), int64(len(pages)))
-	assert.ErrorContains(t, backup.Verify(repacked, scratch), "the database is damaged")
+	assert.ErrorIs(t, backup.Verify(t.Context(), repacked, scratch), damage.ErrFound)
 	assert.Empty(t, filesIn(t, filepath.Dir(scratch)))
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/skiff/skiff/internal/support/durable"
 	"github.com/skiff/skiff/internal/support/lists"
 )
 
@@ -72,16 +73,8 @@ func (f folder) put(_ context.Context, name string, content io.Reader, _ int64) 
 	if err := pending.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	return f.sync()
-}
-
-// sync makes a new name durable. A power cut could otherwise keep the removal of the old backups, and lose the new one.
-func (f folder) sync() error {
-	opened, err := os.Open(string(f))
-	if err != nil {
-		return err
-	}
-	return errors.Join(opened.Sync(), opened.Close())
+	// A power cut could otherwise keep the removal of the old backups, and lose the new one.
+	return durable.SyncFolder(string(f))
 }
 
 func (f folder) open(_ context.Context, name string) (io.ReadSeekCloser, error) {

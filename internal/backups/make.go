@@ -98,7 +98,7 @@ func (s *Scheduler) check(ctx context.Context, name string) error {
 		return err
 	}
 	defer stored.Close()
-	return s.config.Source.Check(guardedReader{guard: copying, from: stored})
+	return s.config.Source.Check(ctx, guardedReader{guard: copying, from: stored})
 }
 
 // prune deletes the cluster's oldest backups beyond the number to keep. The new one stays, whatever times the others claim.

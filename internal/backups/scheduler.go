@@ -53,7 +53,7 @@ type Source struct {
 	// Make gives a backup of all shards, with every write that this node has caught up with.
 	Make func(context.Context) (io.ReadCloser, error)
 	// Check reads a backup to its end, and returns an error unless it could be restored.
-	Check func(io.Reader) error
+	Check func(context.Context, io.Reader) error
 	// HasRoom reports whether the disk of the node's data may take more.
 	HasRoom func() bool
 }

@@ -148,16 +148,18 @@ func (s *Server) openBackups(state *usecase.State, shardBackups *backup.Maker) e
 	}
 	makeBackup := func(ctx context.Context) (io.ReadCloser, error) {
 		if !shardBackups.IsSharded() {
-			return s.replica.Copy()
+			return s.cluster.Copy(ctx)
 		}
 		const allowUnconfirmed = false
 		made, _, err := shardBackups.Make(ctx, allowUnconfirmed)
 		return made, err
 	}
 	source := backups.Source{
-		Name:    s.cluster.Name(),
-		Make:    makeBackup,
-		Check:   func(stored io.Reader) error { return backup.Verify(stored, s.settings.Data.Database()) },
+		Name: s.cluster.Name(),
+		Make: makeBackup,
+		Check: func(ctx context.Context, stored io.Reader) error {
+			return backup.Verify(ctx, stored, s.settings.Data.Database())
+		},
 		HasRoom: s.replica.hasRoomForCopies,
 	}
 	var err error

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 
 	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/node/datadir"
 	"github.com/skiff/skiff/internal/shard/backup"
 	"github.com/skiff/skiff/internal/store"
@@ -82,6 +84,8 @@ func checkEmpty(dir datadir.Dir) error {
 type Survivor struct {
 	store.State
 	cluster.LogTail
+	// DatabaseDamage is the first thing that is wrong with the database, if any.
+	DatabaseDamage string
 }
 
 // Recover makes a stopped node begin a new cluster with what it holds, if confirm agrees to that.
@@ -112,7 +116,15 @@ func recoverLocked(dir datadir.Dir, confirm func(Survivor) error) error {
 	if err != nil {
 		return err
 	}
-	if err := confirm(Survivor{State: state, LogTail: tail}); err != nil {
+	survivor := Survivor{State: state, LogTail: tail}
+	err = store.CheckFile(context.Background(), dir.Database())
+	if err != nil && !damage.Is(err) {
+		return err
+	}
+	if err != nil {
+		survivor.DatabaseDamage = err.Error()
+	}
+	if err := confirm(survivor); err != nil {
 		return err
 	}
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -14,32 +16,77 @@ type ports struct {
 	web, plain, peer, metrics, http net.Listener
 }
 
-func listen(s Settings) (ports, error) {
-	var p ports
-	wanted := []struct {
-		listener *net.Listener
-		flag     string
-		address  string
-		optional bool
-	}{
+// wantedPort is one of the ports, with the flag that gives its address.
+type wantedPort struct {
+	listener *net.Listener
+	flag     string
+	address  string
+	optional bool
+}
+
+func (p *ports) wantedBy(s Settings) []wantedPort {
+	all := []wantedPort{
 		{listener: &p.web, flag: "--listen", address: s.Listen},
 		{listener: &p.plain, flag: "--plain-listen", address: s.PlainListen, optional: true},
 		{listener: &p.peer, flag: "--peer-listen", address: s.PeerListen},
 		{listener: &p.metrics, flag: "--metrics-listen", address: s.MetricsListen, optional: true},
 		{listener: &p.http, flag: "--http-listen", address: s.HTTPListen, optional: true},
 	}
-	for _, port := range wanted {
-		if port.optional && isOff(port.address) {
+	return slices.DeleteFunc(all, func(port wantedPort) bool { return port.optional && isOff(port.address) })
+}
+
+func (w wantedPort) open() error {
+	listener, err := listenOn(w.address)
+	if err != nil {
+		return fmt.Errorf("%s %s: %w", w.flag, w.address, err)
+	}
+	*w.listener = listener
+	return nil
+}
+
+// isFixed is false for port 0. The system picks another number for that each time.
+func (w wantedPort) isFixed() bool {
+	return !strings.HasSuffix(w.address, ":0")
+}
+
+// tryOut checks that the ports are free, and learns their addresses. It leaves them closed until open, because reading the data
+// folder may take a second. A client that connected meanwhile would wait for that, where one that is refused tries another node.
+func (p *ports) tryOut(s Settings) error {
+	for _, port := range p.wantedBy(s) {
+		if err := port.open(); err != nil {
+			return err
+		}
+	}
+	for _, port := range p.wantedBy(s) {
+		if !port.isFixed() {
 			continue
 		}
-		listener, err := listenOn(port.address)
-		if err != nil {
-			_ = p.close()
-			return ports{}, fmt.Errorf("%s %s: %w", port.flag, port.address, err)
+		if err := (*port.listener).Close(); err != nil {
+			return err
 		}
-		*port.listener = listener
 	}
-	return p, nil
+	return nil
+}
+
+// open listens on those of the ports that tryOut has closed, and that are wanted now.
+func (p *ports) open(s Settings, isWanted func(wantedPort) bool) error {
+	for _, port := range p.wantedBy(s) {
+		if !port.isFixed() || !isWanted(port) {
+			continue
+		}
+		if err := port.open(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *ports) openForPeers(s Settings) error {
+	return p.open(s, func(port wantedPort) bool { return port.listener == &p.peer })
+}
+
+func (p *ports) openForClients(s Settings) error {
+	return p.open(s, func(port wantedPort) bool { return port.listener != &p.peer })
 }
 
 func isOff(address string) bool {
@@ -62,7 +109,7 @@ func listenOn(address string) (net.Listener, error) {
 }
 
 // close never fails. Whoever served a listener has usually closed it already.
-func (p ports) close() error {
+func (p *ports) close() error {
 	for _, listener := range []net.Listener{p.web, p.plain, p.peer, p.metrics, p.http} {
 		if listener != nil {
 			_ = listener.Close()

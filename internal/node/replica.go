@@ -3,7 +3,6 @@ package node
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
@@ -22,8 +21,12 @@ type replica struct {
 	reserve settings.Bytes
 }
 
-// Package cluster looks for these methods when it starts, and would do without a cluster version if they were missing.
-var _ statemachine.Versioned = replica{}
+// Package cluster looks for these methods when it starts, and would do without a cluster version and the checks for
+// damage if they were missing.
+var (
+	_ statemachine.Versioned = replica{}
+	_ statemachine.Checked   = replica{}
+)
 
 func (r replica) Link(alias string) (link.Link, bool, error) {
 	l, found, err := r.Machine.Link(link.Key(alias))
@@ -44,7 +47,7 @@ func (r replica) diskLow() bool {
 	return r.freeIsBelow(r.reserve)
 }
 
-// hasRoomForCopies lets a backup take half of the reserve, as Copy does.
+// hasRoomForCopies lets a backup take half of the reserve, as checkRoomForCopy does.
 func (r replica) hasRoomForCopies() bool {
 	return !r.freeIsBelow(r.reserve / 2)
 }
@@ -55,12 +58,12 @@ func (r replica) freeIsBelow(needed settings.Bytes) bool {
 	return err == nil && free < uint64(needed)
 }
 
-// Copy refuses to fill the disk, which would take this node out of Raft for the sake of a backup or a follower.
-func (r replica) Copy() (io.ReadCloser, error) {
+// checkRoomForCopy refuses to fill the disk, which would take this node out of Raft for the sake of a backup or a follower.
+func (r replica) checkRoomForCopy() error {
 	size, wal := r.db.FileSizes()
 	needed := settings.Bytes(size+wal) + r.reserve/2
 	if r.freeIsBelow(needed) {
-		return nil, fmt.Errorf("%w: a copy of the database needs %v free", cluster.ErrDiskLow, needed)
+		return fmt.Errorf("%w: a copy of the database needs %v free", cluster.ErrDiskLow, needed)
 	}
-	return r.Machine.Copy()
+	return nil
 }

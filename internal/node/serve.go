@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"io"
 	"net"
 
 	"github.com/skiff/skiff/api"
@@ -36,13 +37,19 @@ func (s *Server) serve() error {
 	}
 	nodeHost, _, _ := net.SplitHostPort(s.advertisedWeb()) // It always has a port.
 	s.web.front = s.web.front.WithDomains(s.replica.Domains, nodeHost)
-	shardBackups := backup.NewMaker(s.router, s.replica.Copy)
+	shardBackups := backup.NewMaker(s.router)
 	if err := s.openCompany(useCases, shardBackups); err != nil {
 		return err
 	}
 	handlers := s.newHandlers(useCases, fleet.New(s.router, mover), shardBackups)
 
+	if err := s.ports.openForPeers(s.settings); err != nil {
+		return err
+	}
 	if err := s.cluster.Start(s.ports.peer); err != nil {
+		return err
+	}
+	if err := s.ports.openForClients(s.settings); err != nil {
 		return err
 	}
 	s.startBackgroundWork(recorder, mover)
@@ -131,7 +138,7 @@ func (s *Server) newHandlers(useCases *shortener.Service, all *fleet.Fleet, shar
 		CORSOrigins:   s.settings.CORSOrigins,
 		Compat:        s.web.compat,
 		Scratch:       string(s.settings.Data),
-		Copy:          s.replica.Copy,
+		Copy:          func() (io.ReadCloser, error) { return s.cluster.Copy(context.Background()) },
 		OperatorToken: account.OperatorToken(s.settings.Secret),
 		FoundingKey:   s.settings.AdminKey,
 		Events:        s.events,
@@ -156,6 +163,9 @@ func (s *Server) startBackgroundWork(recorder *visits.Recorder, mover *move.Driv
 	})
 	s.closers.runInBackground(func(ctx context.Context) {
 		backfill.Run(ctx, s.cluster, s.replica.db, s.logger)
+	})
+	s.closers.runInBackground(func(ctx context.Context) {
+		backfill.RunChecksums(ctx, s.cluster, s.replica.db, s.logger)
 	})
 	s.closers.runInBackground(func(ctx context.Context) {
 		merging.Run(ctx, s.cluster, s.replica.db.PendingLinks, s.logger)

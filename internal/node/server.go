@@ -17,6 +17,7 @@ import (
 	"github.com/skiff/skiff/cache"
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/node/eventlog"
 	"github.com/skiff/skiff/internal/node/version"
 	"github.com/skiff/skiff/internal/shard"
@@ -92,12 +93,8 @@ func (s *Server) claimFolderAndPorts() error {
 	}
 	s.closers.add(unlock)
 
-	s.ports, err = listen(s.settings)
-	if err != nil {
-		return err
-	}
 	s.closers.add(s.ports.close)
-	return nil
+	return s.ports.tryOut(s.settings)
 }
 
 func (s *Server) openEventLog() error {
@@ -113,17 +110,41 @@ func (s *Server) openEventLog() error {
 	return nil
 }
 
+// openReplica begins with an empty database if its own is too damaged to be opened, and the node can get all of it back.
 func (s *Server) openReplica() error {
+	unusable := s.tryReplica()
+	if !damage.Is(unusable) {
+		return unusable
+	}
+	path := s.settings.Data.Database()
+	canRefill, err := cluster.CanRefill(s.settings.Data.RaftLog())
+	if err != nil {
+		return errors.Join(unusable, err)
+	}
+	if !canRefill {
+		return fmt.Errorf("%s is too damaged to be opened, and this node knows no other: restore a backup into another folder: %w",
+			path, unusable)
+	}
+
+	aside, err := store.SetAside(path)
+	if err != nil {
+		return errors.Join(unusable, err)
+	}
+	s.logger.Error("the database is too damaged to be opened, and will be replaced; the old one stays until you delete it",
+		"reason", unusable, "file", aside)
+	return s.tryReplica()
+}
+
+func (s *Server) tryReplica() error {
 	db, err := store.Open(s.settings.Data.Database(), s.logger)
 	if err != nil {
-		return err
+		return store.SuspectDamage(err)
 	}
-	s.closers.add(db.Close)
-
 	machine, err := fsm.New(db, s.events, s.metrics)
 	if err != nil {
-		return err
+		return errors.Join(store.SuspectDamage(err), db.Close())
 	}
+	s.closers.add(db.Close)
 	s.replica = replica{Machine: machine, db: db, dir: s.settings.Data, reserve: s.settings.DiskReserve}
 	return nil
 }
@@ -164,9 +185,11 @@ func (s *Server) clusterConfig(bound *net.TCPAddr) cluster.Config {
 		FirstEntry:      s.firstEntry,
 		ClockShift:      settings.ClockShift,
 
-		Machine:      s.replica,
-		DiskLow:      s.replica.diskLow,
-		SegmentBytes: int64(settings.LogSegment),
+		Machine:          s.replica,
+		DiskLow:          s.replica.diskLow,
+		SegmentBytes:     int64(settings.LogSegment),
+		ScrubInterval:    settings.ScrubEvery,
+		CheckRoomForCopy: s.replica.checkRoomForCopy,
 
 		Shard:  settings.Shard,
 		Family: s.replica.family,
@@ -198,7 +221,8 @@ func (s *Server) PlainAddress() string {
 	return localAddress(s.ports.plain)
 }
 
-// Run serves until the context ends or the node can't go on, and then closes it.
+// Run serves until the context ends or the node can't go on, and then closes it. After cluster.ErrRestart, the node is to be
+// started again, in a new process.
 func (s *Server) Run(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
@@ -206,6 +230,10 @@ func (s *Server) Run(ctx context.Context) error {
 		s.drain()
 		return s.Close()
 	case err := <-s.cluster.Failed():
+		if errors.Is(err, cluster.ErrRestart) {
+			s.closeIfPossible()
+			return err
+		}
 		if errors.Is(err, cluster.ErrRemoved) {
 			s.drain()
 		}
@@ -224,6 +252,20 @@ func (s *Server) drain() {
 	// With no other node to send requests to, waiting would gain nothing.
 	if _, others := s.cluster.Peers(); len(others) > 0 || s.router.IsSharded() {
 		<-balancersHaveNoticed
+	}
+}
+
+// closeIfPossible does not wait for ever. A panic on a damaged file may have left one of bbolt's locks held.
+func (s *Server) closeIfPossible() {
+	closed := make(chan error, 1)
+	go func() { closed <- s.Close() }()
+	select {
+	case err := <-closed:
+		if err != nil {
+			s.logger.Warn("could not stop cleanly", "error", err)
+		}
+	case <-time.After(finishTimeout / 2):
+		s.logger.Warn("could not stop in time")
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/skiff/skiff/cluster"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/shard/directory"
 	"github.com/skiff/skiff/internal/support/notify"
@@ -75,8 +76,9 @@ func (c *Call[Request, Response]) Do(ctx context.Context, shard string, request 
 
 		if node != nil {
 			response, hasAnswered, err := c.attempt(ctx, preference, other, node, request)
-			// A node that has just halted or been cut off does not speak for its shard.
-			if hasAnswered && errors.Is(err, cluster.ErrNoQuorum) && ctx.Err() == nil {
+			// A node that has just halted, been cut off or met damage does not speak for its shard.
+			isUnfit := errors.Is(err, cluster.ErrNoQuorum) || damage.Is(err)
+			if hasAnswered && isUnfit && ctx.Err() == nil {
 				cutOff = append(cutOff, node)
 				noQuorum = err
 				continue

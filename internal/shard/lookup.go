@@ -37,6 +37,10 @@ type lookupRequest struct {
 
 // Link finds a link in any shard, without a leader. It may be out of date, and a miss proves nothing.
 func (r *Router) Link(alias string) (link.Link, bool, error) {
+	if r.config.Machine.IsWithheld() {
+		// Its cache and its domains are no better than its database. A leader settles the whole path.
+		return link.Link{}, false, nil
+	}
 	holding := r.config.Machine.Holding()
 	if holding == nil && r.own == directory.Main {
 		return r.config.Cache.Link(alias)

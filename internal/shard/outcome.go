@@ -7,6 +7,7 @@ import (
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/support/batch"
 )
 
@@ -30,6 +31,7 @@ var knownErrors = [...]error{
 	5: cluster.ErrClock,
 	6: cluster.ErrRefused,
 	7: batch.ErrFull,
+	8: damage.ErrFound,
 }
 
 func pack[T any](value T, err error) outcome[T] {
@@ -45,6 +47,7 @@ func pack[T any](value T, err error) outcome[T] {
 	for kind, known := range knownErrors {
 		if errors.Is(err, known) {
 			failed.Kind = kind
+			break
 		}
 	}
 	if failed.Kind == 0 {

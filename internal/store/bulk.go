@@ -38,6 +38,11 @@ func commaSeparated(item string, count int) string {
 
 // insertAll inserts rows, RowsAtOnce at a time and the rest one by one. The function appends one row's values.
 func insertAll[T any](tx *Tx, insert bulkInsert, rows []T, appendValues func([]any, T) []any) error {
+	return insertAllOrFail(tx, insert, rows, func(args []any, next T) ([]any, error) { return appendValues(args, next), nil })
+}
+
+// insertAllOrFail is insertAll for rows whose values may fail to be made.
+func insertAllOrFail[T any](tx *Tx, insert bulkInsert, rows []T, appendValues func([]any, T) ([]any, error)) error {
 	var args []any
 	for len(rows) > 0 {
 		statement := insert.oneRow
@@ -49,7 +54,11 @@ func insertAll[T any](tx *Tx, insert bulkInsert, rows []T, appendValues func([]a
 
 		args = args[:0]
 		for _, next := range rows[:count] {
-			args = appendValues(args, next)
+			var err error
+			args, err = appendValues(args, next)
+			if err != nil {
+				return err
+			}
 		}
 		if err := tx.exec(statement, args...); err != nil {
 			return err

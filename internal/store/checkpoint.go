@@ -54,7 +54,7 @@ func (s *Store) keepCheckpointing(ctx context.Context) {
 		case errors.Is(err, errCheckpointBlocked):
 			s.wantCheckpoint()
 		case err != nil:
-			s.logger.Warn("checkpoint failed", "error", err)
+			s.logger.Warn("checkpoint failed", "error", s.memory.note(explain(err)))
 		}
 	}
 }

@@ -16,6 +16,14 @@ func orNull[T comparable](value T) any {
 	return value
 }
 
+// blobOrNull stores nil as NULL.
+func blobOrNull(blob []byte) any {
+	if blob == nil {
+		return nil
+	}
+	return blob
+}
+
 // asCBOR stores a value in CBOR, and nil as NULL.
 func asCBOR[T any](value *T) any {
 	if value == nil {
@@ -50,4 +58,11 @@ func (c cborTarget[T]) Scan(column any) error {
 	default:
 		return fmt.Errorf("a column holds %T in place of a blob", column)
 	}
+}
+
+// scanCBOR reads a row whose one column is a value in CBOR.
+func scanCBOR[T any](r row) (*T, error) {
+	var value *T
+	err := r.Scan(fromCBOR(&value))
+	return value, err
 }

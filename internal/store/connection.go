@@ -30,7 +30,7 @@ type statement struct {
 func openConnection(path, pragmas string) (*connection, error) {
 	conn, err := connector{path: path, pragmas: pragmas}.Connect(context.Background())
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	return &connection{driver: conn, prepared: map[string]*statement{}}, nil
 }
@@ -42,6 +42,13 @@ func (c *connection) reader() Reader {
 
 // eachRow runs a query, and gives each of its rows to visit. That must not run the same query again.
 func (c *connection) eachRow(visit func(row) error, query string, args ...any) error {
+	if err := c.run(visit, query, args); err != nil {
+		return explain(err)
+	}
+	return nil
+}
+
+func (c *connection) run(visit func(row) error, query string, args []any) error {
 	prepared, err := c.prepare(query)
 	if err != nil {
 		return err
@@ -115,7 +122,7 @@ func (c *connection) runScript(script string) error {
 		return errClosed
 	}
 	_, err := c.driver.(driver.ExecerContext).ExecContext(context.Background(), script, nil)
-	return err
+	return explain(err)
 }
 
 // close is safe to repeat.

@@ -3,40 +3,33 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
-
-	"github.com/skiff/skiff/internal/store/archive"
 )
 
-// Copy returns the database as it is now, as an archive. It needs as much free space as the database takes.
+// Copy is Inspection.Copy of the present state.
 func (s *Store) Copy() (io.ReadCloser, error) {
-	file, err := createScratchFile(s.path)
+	inspection, err := s.Inspect()
 	if err != nil {
 		return nil, err
 	}
-	copyErr := s.copyTo(file.Name())
-	// The open file can still be read without its name, and so it can't be left behind.
-	removeErr := os.Remove(file.Name())
-	if err := errors.Join(copyErr, removeErr); err != nil {
-		return nil, errors.Join(fmt.Errorf("copy database: %w", err), file.Close())
-	}
-	return archive.Pack(file)
+	defer inspection.Close()
+	copied, _, err := inspection.Copy(context.Background())
+	return copied, err
 }
 
-func (s *Store) copyTo(path string) error {
-	s.slowUse.RLock()
-	defer s.slowUse.RUnlock()
-	return withConnection(s.path, readerPragmas, func(source *sqlite3.SQLiteConn) error {
-		return withConnection(path, scratchPragmas, func(target *sqlite3.SQLiteConn) error {
-			return copyPages(target, source)
-		})
-	})
+// copyTo fills an empty file with the state that the connection sees.
+func (c *connection) copyTo(path string) error {
+	target, err := openConnection(path, scratchPragmas)
+	if err != nil {
+		return err
+	}
+	err = copyPages(target.driver.(*sqlite3.SQLiteConn), c.driver.(*sqlite3.SQLiteConn))
+	return errors.Join(explain(err), target.close())
 }
 
 // copyPages copies a database with SQLite's backup API.
@@ -55,16 +48,6 @@ func copyPages(target, source *sqlite3.SQLiteConn) error {
 		return errors.Join(errors.New("the database is locked"), backup.Finish())
 	}
 	return backup.Finish()
-}
-
-// withConnection lends use a connection of the driver's own type, which database/sql would hide.
-func withConnection(path, pragmas string, use func(*sqlite3.SQLiteConn) error) error {
-	conn, err := connector{path: path, pragmas: pragmas}.Connect(context.Background())
-	if err != nil {
-		return err
-	}
-	err = use(conn.(*sqlite3.SQLiteConn))
-	return errors.Join(err, conn.Close())
 }
 
 // scratchInfix follows the database's name in that of a scratch file, which holds a copy on its way in or out.

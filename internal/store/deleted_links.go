@@ -12,7 +12,7 @@ const deletedColumns = `l.link, l.deleted_at, ifnull((SELECT heir FROM heirs h W
 func scanDeleted(r row) (link.Record, error) {
 	var stored *frozen.Record
 	var deletedAt, owner int64
-	if err := r.Scan(fromCBOR(&stored), &deletedAt, &owner); err != nil {
+	if err := r.Scan(fromChecked(&stored), &deletedAt, &owner); err != nil {
 		return link.Record{}, err
 	}
 	record := stored.ToRecord()
@@ -71,7 +71,7 @@ func (tx *Tx) MoveToBin(deletion Deletion) error {
 		INSERT INTO deleted_links (alias, loose, deleted_at, remove_at, owner, team, link, visits)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
 	return tx.exec(statement, record.Key(), orNull(looseKey), deletion.At, deletion.RemoveAt, orNull(record.Owner),
-		orNull(record.Team()), asCBOR(frozen.FromOptionalRecord(&record)), asCBOR(kept))
+		orNull(record.Team()), asChecked(frozen.FromOptionalRecord(&record)), asChecked(kept))
 }
 
 // TakeFromBin is the reverse of MoveToBin, for a link as DeletedLink gave it. Its key must be free.

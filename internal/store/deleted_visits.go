@@ -39,7 +39,7 @@ func (v *Visited) toKeptVisits() *frozen.KeptVisits {
 // visitedInBin gives the row of visits that a deleted link would have again, with its timeline open.
 func (tx *Tx) visitedInBin(record link.Record) (*Visited, error) {
 	const query = `SELECT visits FROM deleted_links WHERE alias = ?`
-	kept, _, err := queryOne(tx.Reader, scanCBOR[frozen.KeptVisits], query, record.Key())
+	kept, _, err := queryOne(tx.Reader, scanChecked[frozen.KeptVisits], query, record.Key())
 	if err != nil {
 		return nil, err
 	}
@@ -89,5 +89,5 @@ func (tx *Tx) AddVisitsInBin(key link.Key, tallies []stats.Tally) error {
 	record.Visits = v.Visits
 	record.DeletedAt = 0
 	const statement = `UPDATE deleted_links SET link = ?, visits = ? WHERE alias = ?`
-	return tx.exec(statement, asCBOR(frozen.FromOptionalRecord(&record)), asCBOR(v.toKeptVisits()), key)
+	return tx.exec(statement, asChecked(frozen.FromOptionalRecord(&record)), asChecked(v.toKeptVisits()), key)
 }

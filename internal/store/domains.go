@@ -1,6 +1,12 @@
 package store
 
 import (
+	"database/sql"
+	"fmt"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
@@ -17,16 +23,51 @@ type CountedDomain struct {
 
 // domainColumns are what scanDomain reads.
 const domainColumns = `
-	id, host, created_at, settings,
+	id, host, created_at, settings, checksum,
 	iif(id = 0, (SELECT links FROM state) - (SELECT sum(links) FROM domains), links)`
+
+// domainRow has the columns of a domain that its checksum covers.
+type domainRow struct {
+	id       int64
+	host     string
+	settings []byte
+	checksum sql.NullInt64
+}
+
+// noSettings is an empty map in CBOR.
+const noSettings = "\xa0"
+
+func (d domainRow) rightChecksum() int64 {
+	content := appendInteger(nil, d.id)
+	content = appendText(content, d.host)
+	content = appendText(content, d.settings)
+	return sumOf(content)
+}
+
+func (d domainRow) verify() error {
+	isAsMigrated := d.id == 0 && d.host == "" && string(d.settings) == noSettings && !d.checksum.Valid
+	if isAsMigrated || (d.checksum.Valid && d.checksum.Int64 == d.rightChecksum()) {
+		return nil
+	}
+	return damage.Found("the domain %.200q fails its checksum", d.host)
+}
 
 func scanDomain(r row) (CountedDomain, error) {
 	var d CountedDomain
-	var settings *frozen.DomainSettings
-	if err := r.Scan(&d.ID, &d.Host, &d.CreatedAt, fromCBOR(&settings), &d.Links); err != nil {
+	var stored domainRow
+	if err := r.Scan(&stored.id, &stored.host, &d.CreatedAt, &stored.settings, &stored.checksum, &d.Links); err != nil {
 		return CountedDomain{}, err
 	}
-	d.Settings = domain.Settings(*settings)
+	if err := stored.verify(); err != nil {
+		return CountedDomain{}, err
+	}
+	var settings frozen.DomainSettings
+	if err := cbor.Unmarshal(stored.settings, &settings); err != nil {
+		return CountedDomain{}, fmt.Errorf("decode the settings of a domain: %w", err)
+	}
+	d.ID = link.DomainID(stored.id)
+	d.Host = stored.host
+	d.Settings = domain.Settings(settings)
 	return d, nil
 }
 
@@ -57,15 +98,23 @@ func (r Reader) Domain(id link.DomainID) (CountedDomain, bool, error) {
 // AddDomain stores a domain whose host is free, and gives the id that it has got.
 func (tx *Tx) AddDomain(d domain.Domain) (link.DomainID, error) {
 	const statement = `INSERT INTO domains (host, created_at, settings) VALUES (?, ?, ?) RETURNING id`
-	settings := frozen.DomainSettings(d.Settings)
-	id, _, err := queryOne(tx.Reader, scanValue[link.DomainID], statement, d.Host, d.CreatedAt, asCBOR(&settings))
-	return id, err
+	id, _, err := queryOne(tx.Reader, scanValue[link.DomainID], statement, d.Host, d.CreatedAt, []byte(noSettings))
+	if err != nil {
+		return 0, err
+	}
+	// The checksum covers the id, which is only known now.
+	d.ID = id
+	return id, tx.SetDomainSettings(d)
 }
 
-// SetDomainSettings changes nothing but a domain's settings.
+// SetDomainSettings changes nothing but a domain's settings. The host must be the one that is stored.
 func (tx *Tx) SetDomainSettings(d domain.Domain) error {
-	settings := frozen.DomainSettings(d.Settings)
-	return tx.exec(`UPDATE domains SET settings = ? WHERE id = ?`, asCBOR(&settings), d.ID)
+	settings, err := cbor.Marshal(frozen.DomainSettings(d.Settings))
+	if err != nil {
+		return fmt.Errorf("encode the settings of a domain: %w", err)
+	}
+	stored := domainRow{id: int64(d.ID), host: d.Host, settings: settings}
+	return tx.exec(`UPDATE domains SET settings = ?, checksum = ? WHERE id = ?`, settings, stored.rightChecksum(), d.ID)
 }
 
 // RemoveDomain deletes a domain that has no links.

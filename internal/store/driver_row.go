@@ -5,25 +5,30 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"reflect"
+
+	"github.com/skiff/skiff/internal/damage"
 )
 
 // driverRow is a row as the driver gives it. Its values are the caller's to keep.
 type driverRow []driver.Value
 
-// Scan converts the values as database/sql would.
+// Scan converts the values as database/sql would. All tables are strict, so a value that does not fit is a damaged one.
 func (r *driverRow) Scan(targets ...any) error {
 	if len(targets) != len(*r) {
 		return fmt.Errorf("a row has %d columns, and got %d targets", len(*r), len(targets))
 	}
 	for i, value := range *r {
 		if err := assign(targets[i], value); err != nil {
-			return fmt.Errorf("column %d: %w", i+1, err)
+			return damage.Found("a row can't be read at its column %d: %v", i+1, err)
 		}
 	}
 	return nil
 }
 
 func assign(target any, value driver.Value) error {
+	if assignUsual(target, value) {
+		return nil
+	}
 	switch typed := target.(type) {
 	case sql.Scanner:
 		return typed.Scan(value)
@@ -53,6 +58,20 @@ func assign(target any, value driver.Value) error {
 	default:
 		return fmt.Errorf("no column can be read into a %T", target)
 	}
+}
+
+// assignUsual spares the columns of a link the cost of reflection. It reports false for any other kind.
+func assignUsual(target any, value driver.Value) (isAssigned bool) {
+	switch typed := target.(type) {
+	case *string:
+		*typed, isAssigned = value.(string)
+	case *int64:
+		*typed, isAssigned = value.(int64)
+	case *sql.NullInt64:
+		typed.Int64, isAssigned = value.(int64)
+		typed.Valid = isAssigned
+	}
+	return isAssigned
 }
 
 // convertWithin also refuses a number that is too large for its target.

@@ -37,9 +37,8 @@ func prepareFormat(writer *connection) error {
 	if err != nil {
 		return err
 	}
-	if format > Format {
-		return fmt.Errorf("%w: it has format %d and this version reads up to %d; upgrade Skiff",
-			ErrNewerFormat, format, Format)
+	if err := checkFormat(format); err != nil {
+		return err
 	}
 	if format > 0 {
 		return nil
@@ -47,8 +46,16 @@ func prepareFormat(writer *connection) error {
 	return writer.runScript("BEGIN;\n" + migrationTo(1) + ";\nCOMMIT")
 }
 
+func checkFormat(format int) error {
+	if format > Format {
+		return fmt.Errorf("%w: it has format %d and this version reads up to %d; upgrade Skiff",
+			ErrNewerFormat, format, Format)
+	}
+	return nil
+}
+
 func (r Reader) readFormat() (int, error) {
-	// SQLite compiles a pragma anew each time, and a format never goes back.
+	// SQLite compiles a pragma anew each time, and the newest format stays until the database is replaced.
 	if r.memory.hasNewestFormat.Load() {
 		return Format, nil
 	}

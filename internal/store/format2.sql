@@ -1,4 +1,5 @@
 -- What format 2 adds to format 1. The conventions are those of format1.sql.
+-- A blob that is called checked has its checksum after the CBOR.
 
 -- One row for each cluster version after the first. Through it, the checksum of a replica covers its version too.
 CREATE TABLE upgrades (
@@ -59,13 +60,13 @@ CREATE TABLE loose_aliases (
 -- One row: what this shard owns.
 CREATE TABLE holding (
     id      INTEGER PRIMARY KEY CHECK (id = 1),
-    holding BLOB NOT NULL -- directory.Holding
+    holding BLOB NOT NULL -- directory.Holding, checked
 ) STRICT;
 
 -- One row: the list of shards.
 CREATE TABLE directory (
     id        INTEGER PRIMARY KEY CHECK (id = 1),
-    directory BLOB NOT NULL -- directory.Directory
+    directory BLOB NOT NULL -- directory.Directory, checked
 ) STRICT;
 
 -- The keys that the request's links try first, as a list in CBOR. It is only set in the record that binds a key.
@@ -141,8 +142,8 @@ CREATE TABLE deleted_links (
     remove_at  INTEGER NOT NULL,
     owner      INTEGER,
     team       INTEGER,
-    link       BLOB NOT NULL, -- frozen.Record
-    visits     BLOB -- frozen.KeptVisits; NULL: it had none
+    link       BLOB NOT NULL, -- frozen.Record, checked
+    visits     BLOB -- frozen.KeptVisits, checked; NULL: it had none
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX deleted_links_by_deletion ON deleted_links (deleted_at, alias, owner, team);
 CREATE INDEX deleted_links_by_removal ON deleted_links (remove_at);
@@ -156,8 +157,8 @@ CREATE TABLE history (
     bulk            TEXT,
     action          TEXT NOT NULL,
     link_created_at INTEGER NOT NULL,
-    before          BLOB, -- frozen.Record
-    after           BLOB -- frozen.Record
+    before          BLOB, -- frozen.Record, checked
+    after           BLOB -- frozen.Record, checked
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX history_by_time ON history (time, id);
 CREATE INDEX history_by_user ON history (user, time, id);
@@ -317,3 +318,16 @@ CREATE TABLE pending_links (
     PRIMARY KEY (created_at, alias)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX pending_links_by_owner ON pending_links (owner, created_at, alias) WHERE owner IS NOT NULL;
+
+-- Checksums. The file checksums.go says what each covers.
+
+ALTER TABLE links ADD COLUMN checksum INTEGER; -- NULL: the link is of format 1, and the backfill has not reached it
+ALTER TABLE pending_links ADD COLUMN checksum INTEGER;
+ALTER TABLE domains ADD COLUMN checksum INTEGER; -- NULL: the default domain, as long as it has no settings
+
+-- It has a row as long as links of format 1 lack their checksums. The row says how far in links they have been added.
+CREATE TABLE checksum_backfill (
+    id    INTEGER PRIMARY KEY CHECK (id = 1),
+    alias TEXT NOT NULL
+) STRICT;
+INSERT INTO checksum_backfill SELECT 1, '' WHERE EXISTS (SELECT 1 FROM links);

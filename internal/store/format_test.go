@@ -24,7 +24,7 @@ func TestNothingButMigrateChangesTheFormat(t *testing.T) {
 	require.NoError(t, err)
 	insert(t, first, 1, numbered(0, 1, "u")...)
 	require.NoError(t, first.Sync())
-	staged, err := open(t).Stage(bytes.NewReader(copyOf(t, first)))
+	staged, err := open(t).Stage(t.Context(), bytes.NewReader(copyOf(t, first)))
 	require.NoError(t, err)
 	assert.Equal(t, 1, staged.State.Format)
 	require.NoError(t, first.Close())
@@ -49,7 +49,7 @@ func TestMigrationIsPartOfItsTransaction(t *testing.T) {
 	require.NoError(t, s.Sync())
 	assert.Equal(t, Format, formatOf(t, s))
 
-	staged, err := open(t).Stage(bytes.NewReader(copyOf(t, s)))
+	staged, err := open(t).Stage(t.Context(), bytes.NewReader(copyOf(t, s)))
 	require.NoError(t, err)
 	assert.Equal(t, Format, staged.State.Format)
 }

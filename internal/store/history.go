@@ -38,7 +38,7 @@ func scanChange(r row) (history.Change, error) {
 	var id string
 	var before, after *frozen.Record
 	err := r.Scan(&id, &change.Time, &change.User, &change.Bulk, &change.Action, &change.LinkCreatedAt,
-		fromCBOR(&before), fromCBOR(&after))
+		fromChecked(&before), fromChecked(&after))
 	if err != nil {
 		return history.Change{}, err
 	}
@@ -114,7 +114,7 @@ func (tx *Tx) AddChange(of link.Link, change history.Change) error {
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
 	err = tx.exec(statement, changeID(of.Key(), number), int64(change.Time), change.User, orNull(string(change.Bulk)),
 		string(change.Action), int64(of.CreatedAt),
-		asCBOR(frozen.FromOptionalRecord(change.Before)), asCBOR(frozen.FromOptionalRecord(change.After)))
+		asChecked(frozen.FromOptionalRecord(change.Before)), asChecked(frozen.FromOptionalRecord(change.After)))
 	if err != nil || number <= history.MaxPerAlias {
 		return err
 	}

@@ -5,18 +5,11 @@ import "github.com/skiff/skiff/internal/shard/directory"
 // shardsFormat is the first format that has the tables of shards.
 const shardsFormat = 2
 
-// scanCBOR reads a row whose one column is a value in CBOR.
-func scanCBOR[T any](r row) (*T, error) {
-	var value *T
-	err := r.Scan(fromCBOR(&value))
-	return value, err
-}
-
 func (r Reader) holding(format int) (*directory.Holding, error) {
 	if format < shardsFormat {
 		return nil, nil
 	}
-	holding, _, err := queryOne(r, scanCBOR[directory.Holding], `SELECT holding FROM holding`)
+	holding, _, err := queryOne(r, scanChecked[directory.Holding], `SELECT holding FROM holding`)
 	return holding, err
 }
 
@@ -28,7 +21,7 @@ func (tx *Tx) Holding() *directory.Holding {
 // PutHolding stores what the shard owns.
 func (tx *Tx) PutHolding(holding directory.Holding) error {
 	tx.state.Holding = &holding
-	return tx.exec(`REPLACE INTO holding (id, holding) VALUES (1, ?)`, asCBOR(&holding))
+	return tx.exec(`REPLACE INTO holding (id, holding) VALUES (1, ?)`, asChecked(&holding))
 }
 
 // Directory gives the list of shards, or nil if the cluster has never added one.
@@ -37,11 +30,11 @@ func (r Reader) Directory() (*directory.Directory, error) {
 	if err != nil || format < shardsFormat {
 		return nil, err
 	}
-	shards, _, err := queryOne(r, scanCBOR[directory.Directory], `SELECT directory FROM directory`)
+	shards, _, err := queryOne(r, scanChecked[directory.Directory], `SELECT directory FROM directory`)
 	return shards, err
 }
 
 // PutDirectory stores the list of shards.
 func (tx *Tx) PutDirectory(shards *directory.Directory) error {
-	return tx.exec(`REPLACE INTO directory (id, directory) VALUES (1, ?)`, asCBOR(shards))
+	return tx.exec(`REPLACE INTO directory (id, directory) VALUES (1, ?)`, asChecked(shards))
 }

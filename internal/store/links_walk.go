@@ -80,6 +80,9 @@ func (w *walk) hasReadEnough() bool {
 
 // next takes one step. It may give no link, although the walk is not over.
 func (w *walk) next() ([]link.Record, error) {
+	if w.reader.memory.mayLackRows.Load() {
+		return nil, errMayLackRows
+	}
 	w.steps++
 	if w.stretchEnd == nil {
 		end, err := w.findStretchEnd()
@@ -184,7 +187,7 @@ func (w *walk) readCandidatesFrom(from source, end Position) ([]link.Record, err
 	}
 	// The query always names the last parameter, because the driver wants as many values as that one's number.
 	args = append(args, end.Rank, string(end.Key), int64(w.now), string(w.teams), w.target)
-	return queryAll(w.reader, scan, query, args...)
+	return queryAll(w.reader, scan, w.reader.coverage().fillIn(query), args...)
 }
 
 func (w *walk) firstArgs(rows int) []any {

@@ -2,57 +2,76 @@ package store
 
 import (
 	"slices"
+	"strings"
 
-	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
 )
 
 // Binding a value costs more than storing it. So bare links, which have only an alias, a URL and times, get a shorter
 // statement than full ones.
-//
-// OR FAIL spares SQLite a journal for the statement: after any error the whole transaction is rolled back anyway.
 var (
-	insertBareLinks = newBulkInsert(`
-		INSERT OR FAIL INTO links (alias, url, created_at, expires_at, remove_at)
-		VALUES %s`, 5)
-	insertFullLinks = newBulkInsert(`INSERT OR FAIL INTO links (`+fullColumns+`) VALUES %s`, fullColumnCount)
+	// These are the columns that appendBareValues and appendFullValues fill.
+	bareColumns = []string{"alias", "url", "created_at", "expires_at", "remove_at"}
+	fullColumns = slices.Concat(bareColumns, []string{"owner", "rules", "title", "tags", "strategy", "salt"})
+
+	insertBareLinks = newLinkInsert("links", bareColumns)
+	insertFullLinks = newLinkInsert("links", fullColumns)
 )
 
-// These are the columns that appendFullValues fills.
-const (
-	fullColumns     = `alias, url, created_at, expires_at, remove_at, owner, rules, title, tags, strategy, salt`
-	fullColumnCount = 11
-)
+// linkInsert is one statement for format 1, and one for the later formats, in which the checksum is the last value.
+type linkInsert struct {
+	withoutChecksum, withChecksum bulkInsert
+}
+
+func newLinkInsert(table string, columns []string) linkInsert {
+	insertInto := func(columns []string) bulkInsert {
+		// OR FAIL spares SQLite a journal for the statement: after any error the whole transaction is rolled back anyway.
+		return newBulkInsert(`INSERT OR FAIL INTO `+table+` (`+strings.Join(columns, ", ")+`) VALUES %s`, len(columns))
+	}
+	return linkInsert{
+		withoutChecksum: insertInto(columns),
+		withChecksum:    insertInto(slices.Concat(columns, []string{"checksum"})),
+	}
+}
 
 // isFull reports whether a record has anything that insertBareLinks would leave out.
 func isFull(r link.Record) bool {
 	return r.Owner != link.Nobody || r.Rules != nil || r.Title != "" || len(r.Tags) > 0 || r.Strategy != "" || r.Salt != ""
 }
 
-// appendBareValues appends a row of insertBareLinks.
-func appendBareValues(args []any, r link.Record, keep link.Lifetime) []any {
-	// Both stay nil, which is stored as NULL, if they never come.
-	var expiresAt, removeAt any
-	if r.ExpiresAt != link.Never {
-		expiresAt = int64(r.ExpiresAt)
-	}
-	if removal := r.RemovalTime(keep); removal != link.Never {
-		// It is rounded up, so that a link is never removed before it has expired.
-		removeAt = secondsRoundedUp(removal)
-	}
-	return append(args, string(r.Key()), r.URL, int64(r.CreatedAt), expiresAt, removeAt)
+// rowToWrite is a link on its way into its row.
+type rowToWrite struct {
+	linkRow
+	removeAt link.Time
 }
 
-// appendFullValues appends a row of insertFullLinks.
-func appendFullValues(args []any, r link.Record, keep link.Lifetime) []any {
-	args = appendBareValues(args, r, keep)
+func newRowToWrite(record link.Record, keep link.Lifetime) (rowToWrite, error) {
+	stored, err := rowOf(record)
+	return rowToWrite{linkRow: stored, removeAt: record.RemovalTime(keep)}, err
+}
+
+func (r *rowToWrite) appendBareValues(args []any) []any {
+	// Both stay nil, which is stored as NULL, if they never come.
+	var expiresAt, removeAt any
+	if link.Time(r.expiresAt) != link.Never {
+		expiresAt = r.expiresAt
+	}
+	if r.removeAt != link.Never {
+		// It is rounded up, so that a link is never removed before it has expired.
+		removeAt = secondsRoundedUp(r.removeAt)
+	}
+	return append(args, r.key, r.url, r.createdAt, expiresAt, removeAt)
+}
+
+func (r *rowToWrite) appendFullValues(args []any) []any {
+	args = r.appendBareValues(args)
 	return append(args,
-		orNull(int64(r.Owner)),
-		asCBOR(frozen.FromRules(r.Rules)),
-		orNull(r.Title),
-		orNull(joinTags(r.Tags)),
-		orNull(string(r.Strategy)),
-		orNull(r.Salt),
+		orNull(r.owner),
+		blobOrNull(r.rules),
+		orNull(r.details.title),
+		orNull(r.details.tags),
+		orNull(r.details.strategy),
+		orNull(r.details.salt),
 	)
 }
 
@@ -62,14 +81,30 @@ func secondsRoundedUp(t link.Time) int64   { return secondsRoundedDown(t-1) + 1 
 
 // Insert stores links whose aliases are free. Keep is how long those that have an owner stay after they expire.
 func (tx *Tx) Insert(keep link.Lifetime, records ...link.Record) error {
-	insert := insertBareLinks
-	appendValues := appendBareValues
-	if slices.ContainsFunc(records, isFull) {
-		insert = insertFullLinks
-		appendValues = appendFullValues
+	areFull := slices.ContainsFunc(records, isFull)
+	statements := insertBareLinks
+	if areFull {
+		statements = insertFullLinks
 	}
-	err := insertAll(tx, insert, records, func(args []any, r link.Record) []any {
-		return appendValues(args, r, keep)
+	insert := statements.withoutChecksum
+	if tx.hasChecksums() {
+		insert = statements.withChecksum
+	}
+
+	err := insertAllOrFail(tx, insert, records, func(args []any, record link.Record) ([]any, error) {
+		stored, err := newRowToWrite(record, keep)
+		if err != nil {
+			return nil, err
+		}
+		if areFull {
+			args = stored.appendFullValues(args)
+		} else {
+			args = stored.appendBareValues(args)
+		}
+		if tx.hasChecksums() {
+			args = append(args, stored.rightChecksum())
+		}
+		return args, nil
 	})
 	if err != nil {
 		return err
@@ -157,17 +192,24 @@ func (tx *Tx) Change(before, after link.Record, keep link.Lifetime) error {
 			strategy = ?10,
 			salt = ?11
 		WHERE alias = ?1`
-	return tx.exec(statement, appendFullValues(nil, after, keep)...)
+	stored, err := newRowToWrite(after, keep)
+	if err != nil {
+		return err
+	}
+	if err := tx.exec(statement, stored.appendFullValues(nil)...); err != nil {
+		return err
+	}
+	return tx.putChecksum(stored.linkRow)
 }
 
 // setOwner gives a link to an owner, and moves it and its visits between the two owners' totals.
 func (tx *Tx) setOwner(key link.Key, owner link.UserID) error {
 	// The stored owner is the one that counts here. It may be a removed user, for whom Record shows the heir.
-	const query = `SELECT ifnull(owner, 0) FROM links WHERE alias = ?`
-	previous, _, err := queryOne(tx.Reader, scanValue[link.UserID], query, key)
+	stored, _, err := queryOne(tx.Reader, scanRow, selectRow[tx.coverage()], key)
 	if err != nil {
 		return err
 	}
+	previous := link.UserID(stored.owner)
 	if previous == owner {
 		return nil
 	}
@@ -178,7 +220,11 @@ func (tx *Tx) setOwner(key link.Key, owner link.UserID) error {
 	}
 	tx.addToTotals(key, previous, totals{links: -1, visits: -visits})
 	tx.addToTotals(key, owner, totals{links: 1, visits: visits})
-	return tx.exec(`UPDATE links SET owner = ? WHERE alias = ?`, orNull(owner), key)
+	if err := tx.exec(`UPDATE links SET owner = ? WHERE alias = ?`, orNull(owner), key); err != nil {
+		return err
+	}
+	stored.owner = int64(owner)
+	return tx.putChecksum(stored)
 }
 
 // SetRules changes nothing but a link's rules.
@@ -186,7 +232,27 @@ func (tx *Tx) SetRules(l link.Link) error {
 	if err := tx.mergeKeys(l.Key()); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE links SET rules = ? WHERE alias = ?`, asCBOR(frozen.FromRules(l.Rules)), l.Key())
+	stored, _, err := queryOne(tx.Reader, scanRow, selectRow[tx.coverage()], l.Key())
+	if err != nil {
+		return err
+	}
+	stored.rules, err = encodeRules(l.Rules)
+	if err != nil {
+		return err
+	}
+	if err := tx.exec(`UPDATE links SET rules = ? WHERE alias = ?`, blobOrNull(stored.rules), l.Key()); err != nil {
+		return err
+	}
+	return tx.putChecksum(stored)
+}
+
+// putChecksum must follow each change to a link's row. What has not changed must have been verified, or damage would be
+// given a checksum that fits it.
+func (tx *Tx) putChecksum(stored linkRow) error {
+	if !tx.hasChecksums() {
+		return nil
+	}
+	return tx.exec(`UPDATE links SET checksum = ? WHERE alias = ?`, stored.rightChecksum(), stored.key)
 }
 
 // MarkDisplaced records that a collision moved the link off the first alias of its URL.

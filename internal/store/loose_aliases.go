@@ -1,14 +1,23 @@
 package store
 
-import "github.com/skiff/skiff/internal/link"
+import (
+	"github.com/skiff/skiff/internal/damage"
+	"github.com/skiff/skiff/internal/link"
+)
+
+var selectLooseLink = newLinkQuery(`
+	SELECT ` + linkColumns + `
+	FROM loose_aliases a CROSS JOIN links l ON l.alias = a.alias
+	WHERE a.loose = ?`)
 
 // LooseLink finds the link that was given to PutLooseAlias, and has this loose key.
 func (r Reader) LooseLink(looseKey link.Key) (link.Link, bool, error) {
-	const query = `
-		SELECT ` + linkColumns + `
-		FROM loose_aliases a CROSS JOIN links l ON l.alias = a.alias
-		WHERE a.loose = ?`
-	return queryOne(r, scanLink, query, looseKey)
+	l, found, err := queryOne(r, scanLink, selectLooseLink[r.coverage()], looseKey)
+	if found && l.LooseKey() != looseKey {
+		// The row of a loose alias needs no checksum, as it follows from its link.
+		return link.Link{}, false, r.memory.note(damage.Found("the loose alias %.200q leads to another link", looseKey))
+	}
+	return l, found, err
 }
 
 // PutLooseAlias lets a pointer, or a link that has an owner, be found in every spelling of its alias, until it is removed.

@@ -13,7 +13,7 @@ import (
 // pendingLinksFormat is the first format that has pending links.
 const pendingLinksFormat = 2
 
-var insertPendingLink = `INSERT OR FAIL INTO pending_links (` + fullColumns + `) VALUES ` + parameterList(fullColumnCount)
+var insertPendingLink = newLinkInsert("pending_links", fullColumns).withChecksum.oneRow
 
 // PendingLinks counts the links that wait to be merged.
 func (r Reader) PendingLinks() int {
@@ -26,7 +26,12 @@ func (tx *Tx) InsertPending(keep link.Lifetime, record link.Record) error {
 	if len(record.Tags) > 0 || record.Rules != nil || tx.Holding().IsMoving() {
 		return tx.Insert(keep, record)
 	}
-	if err := tx.exec(insertPendingLink, appendFullValues(nil, record, keep)...); err != nil {
+	stored, err := newRowToWrite(record, keep)
+	if err != nil {
+		return err
+	}
+	values := append(stored.appendFullValues(nil), stored.rightChecksum())
+	if err := tx.exec(insertPendingLink, values...); err != nil {
 		return err
 	}
 	tx.pendingChanges.add(record.Key(), record.CreatedAt)
@@ -99,12 +104,11 @@ func (tx *Tx) mergeRange(links []Position) error {
 
 // findPending reads the columns of a link if it is pending. The caller looks in links next, and so finds a link that is
 // merged at this very moment.
-func findPending[T any](r Reader, scan func(row) (T, error), columns string, key link.Key) (T, bool, error) {
+func findPending[T any](r Reader, scan func(row) (T, error), query linkQuery, key link.Key) (T, bool, error) {
 	createdAt, isPending := r.pending.createdAt(key)
 	if !isPending {
 		var none T
 		return none, false, nil
 	}
-	query := `SELECT ` + columns + ` FROM pending_links l WHERE created_at = ? AND alias = ?`
-	return queryOne(r, scan, query, int64(createdAt), string(key))
+	return queryOne(r, scan, query[allLinksCovered], int64(createdAt), string(key))
 }

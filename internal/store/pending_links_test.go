@@ -92,7 +92,7 @@ func TestPendingLinksAreFoundAfterARestartAndInACopy(t *testing.T) {
 	insertPending(t, source, records...)
 
 	target := open(t)
-	staged, err := target.Stage(bytes.NewReader(copyOf(t, source)))
+	staged, err := target.Stage(t.Context(), bytes.NewReader(copyOf(t, source)))
 	require.NoError(t, err)
 	require.NoError(t, target.Replace(staged))
 	requireServes(t, target, records...)

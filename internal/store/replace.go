@@ -1,13 +1,16 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/store/archive"
 	"github.com/skiff/skiff/internal/support/crashpoint"
+	"github.com/skiff/skiff/internal/support/durable"
 )
 
 // Staged is a received copy, checked and on disk, that has not replaced the database yet.
@@ -21,9 +24,32 @@ func (c *Staged) Discard() {
 	_ = os.Remove(c.path)
 }
 
-// Stage receives an archive made by Copy. It changes nothing else.
-func (s *Store) Stage(from io.Reader) (*Staged, error) {
-	return stage(from, s.path)
+// Stage receives an archive made by Copy, and checks all that is in it. It changes nothing else.
+func (s *Store) Stage(ctx context.Context, from io.Reader) (*Staged, error) {
+	return stage(ctx, from, s.path)
+}
+
+// ReplaceDamaged is Replace for a database that is damaged. It sets the old files aside, and gives their path.
+func (s *Store) ReplaceDamaged(staged *Staged) (aside string, err error) {
+	s.lockAll()
+	defer s.unlockAll()
+
+	// The files go aside even if they can't be closed properly.
+	_ = s.db.close()
+	aside, err = SetAside(s.path)
+	if err != nil {
+		return "", errors.Join(err, s.reopen())
+	}
+	crashpoint.Reach(crashpoint.DamagedSetAside)
+	if err := swapFiles(staged.path, s.path); err != nil {
+		return aside, errors.Join(err, s.reopen())
+	}
+	return aside, s.reopen()
+}
+
+// SetAside renames the files of a damaged database that is closed, and gives their path.
+func SetAside(path string) (string, error) {
+	return damage.SetAside(path, walSuffix, walIndexSuffix)
 }
 
 // Replace makes the staged copy the database, with readers held off. A crash leaves the old or the new one, whole.
@@ -57,7 +83,7 @@ func (s *Store) reopen() error {
 
 // Restore makes an archive the database at a path where there is none.
 func Restore(from io.Reader, path string) (State, error) {
-	staged, err := stage(from, path)
+	staged, err := stage(context.Background(), from, path)
 	if err != nil {
 		return State{}, err
 	}
@@ -68,13 +94,17 @@ func Restore(from io.Reader, path string) (State, error) {
 	return staged.State, nil
 }
 
-func stage(from io.Reader, databasePath string) (*Staged, error) {
+func stage(ctx context.Context, from io.Reader, databasePath string) (*Staged, error) {
 	file, err := createScratchFile(databasePath)
 	if err != nil {
 		return nil, err
 	}
 	staged := &Staged{path: file.Name()}
 	if err := unpackAndClose(file, from); err != nil {
+		staged.Discard()
+		return nil, err
+	}
+	if _, err := checkFile(ctx, staged.path); err != nil {
 		staged.Discard()
 		return nil, err
 	}
@@ -125,13 +155,8 @@ func swapFiles(stagedPath, databasePath string) error {
 			return err
 		}
 	}
-	folder, err := os.Open(filepath.Dir(databasePath))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
 	// The removals must be durable before the rename is, or a power cut could leave the old WAL beside the new file.
-	if err := folder.Sync(); err != nil {
+	if err := durable.SyncFolder(filepath.Dir(databasePath)); err != nil {
 		return err
 	}
 	crashpoint.Reach(crashpoint.DatabaseClosed)
@@ -140,7 +165,7 @@ func swapFiles(stagedPath, databasePath string) error {
 		return err
 	}
 	crashpoint.Reach(crashpoint.CopyRenamed)
-	return folder.Sync()
+	return durable.SyncFolder(filepath.Dir(databasePath))
 }
 
 // PutInPlace makes a closed database the one at a path where there is none, and gives its state.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/skiff/skiff/internal/damage"
 )
 
 // Store is an open database.
@@ -40,7 +42,7 @@ func Open(path string, logger *slog.Logger) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := &memory{}
+	known := &memory{damage: damage.NewRecord(logger)}
 	if err := known.load(db.writer.reader()); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.close())
 	}
@@ -64,7 +66,7 @@ func Open(path string, logger *slog.Logger) (*Store, error) {
 func (s *Store) eachCommittedRow(visit func(row) error, query string, args ...any) error {
 	s.reading.RLock()
 	defer s.reading.RUnlock()
-	return s.db.reads.eachRow(visit, query, args...)
+	return s.memory.note(s.db.reads.eachRow(visit, query, args...))
 }
 
 // ForRedirects never waits for other work, as it has connections of its own.
@@ -77,12 +79,17 @@ func (s *Store) eachRowForRedirect(visit func(row) error, query string, args ...
 	// fewer pages from the kernel. A write then waits for this one read at most.
 	if s.writing.TryLock() {
 		defer s.writing.Unlock()
-		return s.db.writer.eachRow(visit, query, args...)
+		return s.memory.note(s.db.writer.eachRow(visit, query, args...))
 	}
 
 	s.reading.RLock()
 	defer s.reading.RUnlock()
-	return s.db.lookups.eachRow(visit, query, args...)
+	return s.memory.note(s.db.lookups.eachRow(visit, query, args...))
+}
+
+// Damage has all that any query has found wrong with the database.
+func (s *Store) Damage() *damage.Record {
+	return s.memory.damage
 }
 
 // Close waits for those who use the database, and closes it.

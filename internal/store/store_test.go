@@ -137,7 +137,7 @@ func TestReplaceUnderReaders(t *testing.T) {
 	for range 4 {
 		readers.Go(readUntilReplaced)
 	}
-	staged, err := target.Stage(bytes.NewReader(copyOf(t, source)))
+	staged, err := target.Stage(t.Context(), bytes.NewReader(copyOf(t, source)))
 	require.NoError(t, err)
 	require.NoError(t, target.Replace(staged))
 	readers.Wait()
@@ -162,7 +162,7 @@ func TestDamagedCopyIsRefused(t *testing.T) {
 		"one bit flipped":   flipped,
 	}
 	for damage, data := range damaged {
-		_, err := s.Stage(bytes.NewReader(data))
+		_, err := s.Stage(t.Context(), bytes.NewReader(data))
 		require.ErrorIs(t, err, archive.ErrDamaged, damage)
 	}
 	left, err := filepath.Glob(filepath.Join(filepath.Dir(s.path), "*"+scratchInfix+"*"))

@@ -1,11 +1,13 @@
 package store
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/frozen"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 const (
@@ -41,12 +43,17 @@ func (r Reader) readRows(t *table, keys [][]byte) (frozen.Rows, error) {
 func (r Reader) rowsByKey(t *table, keys [][]byte) (map[string][]frozen.Row, error) {
 	byKey := make(map[string][]frozen.Row, len(keys))
 	targets := make([]any, len(t.columns))
+	covered := r.coverage()
 	gather := func(next row) error {
 		values := make(frozen.Row, len(t.columns))
 		for i := range values {
 			targets[i] = &values[i]
 		}
 		if err := next.Scan(targets...); err != nil {
+			return err
+		}
+		// All replicas of another shard would take the damage for the truth.
+		if err := t.verify(values, covered); err != nil {
 			return err
 		}
 		key := keyOf(values)
@@ -62,6 +69,11 @@ func (r Reader) rowsByKey(t *table, keys [][]byte) (map[string][]frozen.Row, err
 		return nil, err
 	}
 	return byKey, nil
+}
+
+func (t *table) verify(travelling frozen.Row, covered coverage) error {
+	values := lists.Convert(travelling, func(value any) driver.Value { return value })
+	return namedRow{columns: t.columns, values: values}.verify(t.name, covered)
 }
 
 // bindAll gives up to RowsAtOnce keys as the parameters of a keyList.

@@ -59,7 +59,7 @@ var movingTables = []*table{
 		name:   "links",
 		columns: []string{
 			"alias", "created_at", "expires_at", "remove_at", "displaced", "owner", "rules", "title", "tags", "strategy",
-			"salt", "url",
+			"salt", "url", "checksum",
 		},
 		slotOf: slotOfLink,
 		added:  indexMovedLinks,
@@ -135,7 +135,7 @@ var catalogueTables = []*table{
 	{
 		number:   24,
 		name:     "domains",
-		columns:  []string{"id", "host", "created_at", "settings", "closed"},
+		columns:  []string{"id", "host", "created_at", "settings", "closed", "checksum"},
 		keyType:  integerKey,
 		counters: []string{"links"},
 		unique:   "host",

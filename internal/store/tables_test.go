@@ -16,7 +16,7 @@ func TestEveryTableAndColumnHasItsPlaceAmongShards(t *testing.T) {
 	ofOneShard := []string{
 		"state", "upgrades", "lanes", "unfolded", "bequests", "link_texts_backfill", "holding", "catalogue_changes",
 		"move_changes", "moved_totals", "stray_visits", "visit_sums", "visit_backfill", "webhook_totals", "webhook_deliveries",
-		"pending_links",
+		"pending_links", "checksum_backfill",
 	}
 
 	db, err := Open(filepath.Join(t.TempDir(), "skiff.db"), slog.Default())

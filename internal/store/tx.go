@@ -47,34 +47,44 @@ func (s *Store) Update(index uint64, change func(*Tx) error) (State, error) {
 			_ = tx.exec(`ROLLBACK`)
 		}
 	}()
-	if err := tx.runAndCommit(index, change); err != nil {
-		return State{}, err
+	covered, err := tx.runAndCommit(index, change)
+	if err != nil {
+		return State{}, s.memory.note(err)
 	}
 	isCommitted = true
 	pending.publish()
 	s.memory.hasNewestFormat.Store(tx.state.Format == Format)
+	s.memory.coverage.Store(int32(covered))
 	s.wantCheckpoint()
 	return tx.state, nil
 }
 
-func (tx *Tx) runAndCommit(index uint64, change func(*Tx) error) error {
+// runAndCommit gives the coverage that the database has afterwards.
+func (tx *Tx) runAndCommit(index uint64, change func(*Tx) error) (coverage, error) {
 	state, err := tx.State()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	tx.state = state
 
 	if err := change(tx); err != nil {
-		return err
+		return 0, err
 	}
 	if err := tx.SettleTotals(); err != nil {
-		return err
+		return 0, err
 	}
 	tx.state.AppliedIndex = index
 	if err := tx.putState(); err != nil {
-		return err
+		return 0, err
 	}
-	return tx.exec(`COMMIT`)
+	covered := tx.coverage()
+	if covered != allLinksCovered {
+		covered, err = tx.readCoverage(tx.Format())
+		if err != nil {
+			return 0, err
+		}
+	}
+	return covered, tx.exec(`COMMIT`)
 }
 
 // errOnlyTried makes Update undo a change that has succeeded.

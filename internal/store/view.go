@@ -12,9 +12,12 @@ import (
 
 // View is the database as it was at one moment, while writes go on. The WAL grows until the view is closed.
 type View struct {
+	store *Store
 	state State
-	pool  *sql.DB
-	tx    *sql.Tx
+	// covered is from just before the view.
+	covered coverage
+	pool    *sql.DB
+	tx      *sql.Tx
 	// unlock gives back the store's lock for slow use.
 	unlock func()
 }
@@ -22,7 +25,7 @@ type View struct {
 // View opens a view of the present state.
 func (s *Store) View() (*View, error) {
 	s.slowUse.RLock()
-	v := &View{pool: openPool(s.path, readerPragmas), unlock: s.slowUse.RUnlock}
+	v := &View{store: s, covered: s.coverage(), pool: openPool(s.path, readerPragmas), unlock: s.slowUse.RUnlock}
 	if err := v.begin(); err != nil {
 		v.Close()
 		return nil, fmt.Errorf("open view: %w", err)
@@ -58,6 +61,8 @@ func (v *View) Close() {
 
 // Checksum covers every row of every table. It does not depend on how the file is laid out, which differs between
 // nodes. Nodes of different releases compare their checksums, so the bytes that are hashed must never change.
+//
+// It fails if it meets damage, or a link that fails its own checksum.
 func (v *View) Checksum(ctx context.Context) (string, error) {
 	tables, err := v.tableNames(ctx)
 	if err != nil {
@@ -71,17 +76,24 @@ func (v *View) Checksum(ctx context.Context) (string, error) {
 		_, _ = hashed.WriteString(table)
 		// Without an index, a scan goes in the order of the primary key.
 		query := fmt.Sprintf(`SELECT * FROM %q NOT INDEXED`, table)
-		err := v.eachRow(ctx, query, func(values []sql.RawBytes) {
+		err := v.eachRow(ctx, query, v.verifierOf(table), func(values []sql.RawBytes) {
 			for _, value := range values {
 				_, _ = hashed.Write(appendWithSize(hashed.AvailableBuffer(), value))
 			}
 		})
 		if err != nil {
-			return "", err
+			return "", v.store.memory.note(explain(err))
 		}
 	}
 	_ = hashed.Flush()
 	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+func (v *View) verifierOf(table string) func(row) error {
+	if table != "links" && table != "pending_links" {
+		return ignoreRow
+	}
+	return func(r row) error { return verifyWholeLink(r, v.covered) }
 }
 
 // appendWithSize puts a value behind its length plus one. That leaves the size 0 for NULL.
@@ -99,14 +111,14 @@ func (v *View) tableNames(ctx context.Context) ([]string, error) {
 		WHERE type = 'table' AND name NOT LIKE 'sqlite_%'
 		ORDER BY name`
 	var names []string
-	err := v.eachRow(ctx, query, func(values []sql.RawBytes) {
+	err := v.eachRow(ctx, query, ignoreRow, func(values []sql.RawBytes) {
 		names = append(names, string(values[0]))
 	})
 	return names, err
 }
 
-// eachRow gives each row of a query to visit. The values are valid only during that call.
-func (v *View) eachRow(ctx context.Context, query string, visit func(values []sql.RawBytes)) error {
+// eachRow gives each row of a query to verify, and then to visit. The values are valid only during that call.
+func (v *View) eachRow(ctx context.Context, query string, verify func(row) error, visit func(values []sql.RawBytes)) error {
 	rows, err := v.tx.Query(query)
 	if err != nil {
 		return err
@@ -125,6 +137,9 @@ func (v *View) eachRow(ctx context.Context, query string, visit func(values []sq
 
 	for rows.Next() {
 		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := verify(rows); err != nil {
 			return err
 		}
 		if err := rows.Scan(targets...); err != nil {

@@ -4,6 +4,8 @@ package fault
 import (
 	"errors"
 	"fmt"
+
+	"github.com/skiff/skiff/internal/damage"
 )
 
 // Package cluster exports these, and describes them.
@@ -27,6 +29,12 @@ var (
 	// ErrReplicaStopped is the answer of a node that has failed to apply an entry.
 	ErrReplicaStopped = errors.New("this replica has stopped applying the log")
 
+	// ErrDiverged is the state of a node that has applied entries which its cluster no longer has.
+	ErrDiverged = errors.New("this node has diverged from its leader, as after old data folders were put back on other nodes; " +
+		"to keep its data, run `skiff cluster recover` on it, and to keep theirs, move its data folder aside and start it with --join")
+	// ErrRestart asks for the node to be started again.
+	ErrRestart = errors.New("the node has to restart")
+
 	errInternal = errors.New("the leader failed")
 )
 
@@ -45,6 +53,7 @@ var byCode = [...]error{
 	5: ErrRemoved,
 	6: ErrCopiedFolder,
 	7: ErrClock,
+	8: damage.ErrFound,
 }
 
 // Remote is an error that has come from another node.

@@ -75,7 +75,7 @@ func (s *Self) HasJustMissedEdit() bool {
 
 // IsCurrent reports whether this node is in touch with its leader, and has the edits that did not wait for it.
 func (s *Self) IsCurrent() bool {
-	return s.currency.holds(time.Now(), s.node.Machine.AppliedIndex())
+	return !s.node.IsWithheld() && s.currency.holds(time.Now(), s.node.Machine.AppliedIndex())
 }
 
 func (s *Self) reviewCurrency() {

@@ -110,7 +110,7 @@ func (f *Failover) freshReports(members roster.Members) map[peer.ID]Report {
 // for, that is the one with the lowest id.
 func shouldStand(self peer.ID, members roster.Members, reports map[peer.ID]Report) bool {
 	for id, other := range reports {
-		hasJustWon := other.Role == raft.Leader && !other.Alone && other.Term >= reports[self].Term
+		hasJustWon := other.Role == raft.Leader && !other.Alone && !other.OutOfTouch && other.Term >= reports[self].Term
 		if hasJustWon {
 			return false
 		}
@@ -133,7 +133,7 @@ func couldWin(candidate Report, members roster.Members, reports map[peer.ID]Repo
 
 // canStand is false for a node that is a candidate already, as Raft would ignore the prompt.
 func (r Report) canStand() bool {
-	return r.Role == raft.Follower && r.Leaderless && r.LastIndex > 0 && !r.Leaving && !r.Alone
+	return r.Role == raft.Follower && r.Leaderless && r.LastIndex > 0 && !r.Leaving && !r.Alone && !r.Unfit
 }
 
 func (r Report) wouldVoteFor(candidate Report) bool {

@@ -3,6 +3,7 @@ package health
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/skiff/skiff/cluster/internal/instance"
 	"github.com/skiff/skiff/cluster/internal/limits"
+	"github.com/skiff/skiff/cluster/internal/roster"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/support/notify"
 )
@@ -21,6 +23,10 @@ type Monitor struct {
 	stop    context.CancelFunc
 	polling sync.WaitGroup
 
+	// failed fires at each poll that fails.
+	failed notify.Signal
+	pauses pauseDetector
+
 	mu      sync.Mutex
 	watches map[peer.ID]*watch
 }
@@ -30,6 +36,8 @@ type watch struct {
 	member peer.Target
 	stop   context.CancelFunc
 	latest Sighting
+	// answered is when the latest report arrived.
+	answered time.Time
 }
 
 // Sighting is the last that was heard of a member.
@@ -49,7 +57,9 @@ func (s Sighting) Reachable() bool {
 // NewMonitor returns a Monitor that polls nobody yet.
 func NewMonitor(node *instance.Instance) *Monitor {
 	life, stop := context.WithCancel(node.Life.Context())
-	return &Monitor{node: node, life: life, stop: stop, watches: map[peer.ID]*watch{}}
+	m := &Monitor{node: node, life: life, stop: stop, watches: map[peer.ID]*watch{}}
+	m.pauses.longestGap = limits.LeaderSilence - limits.Tick
+	return m
 }
 
 // FollowMembers makes the present members those that are polled.
@@ -104,9 +114,13 @@ func (m *Monitor) poll(ctx context.Context, w *watch) {
 	if err == nil {
 		w.latest.Report = report
 		w.latest.Asked = asked
+		w.answered = time.Now()
 	}
 	m.mu.Unlock()
 
+	if err != nil {
+		m.failed.Fire()
+	}
 	name := w.member.ID.Name()
 	if err != nil && !wasFailing {
 		m.node.Logger.Warn("a node is unreachable", "node", name, "error", err)
@@ -154,6 +168,33 @@ func (m *Monitor) IsSilent(id peer.ID) bool {
 	return peer.IsTimeout(m.Last(id).Failure)
 }
 
+// UntilSilent gives a context that ends once IsSilent holds for the member.
+func (m *Monitor) UntilSilent(parent context.Context, id peer.ID) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	go func() {
+		defer cancel()
+		_ = m.failed.Until(ctx, func() bool { return m.IsSilent(id) }) // It ends either way.
+	}()
+	return ctx, cancel
+}
+
+// isOverdue reports whether a member has answered no poll for LeaderSilence. That says nothing about the member if this process
+// has stood still itself.
+func (m *Monitor) isOverdue(id peer.ID) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	w := m.watches[id]
+	if w == nil || w.answered.IsZero() {
+		return false
+	}
+	return time.Since(w.answered) > limits.LeaderSilence && !m.pauses.justWoke(time.Now())
+}
+
+// isOutOfTouch reports whether no majority of the voters has answered this node for LeaderSilence.
+func (m *Monitor) isOutOfTouch() bool {
+	return !m.node.Members().Majority(func(id peer.ID) bool { return m.Reaches(id) && !m.isOverdue(id) })
+}
+
 // Leaderless reports whether this node knows no leader, or has seen the one that it knows die, hang or resign.
 func (m *Monitor) Leaderless() bool {
 	leader, _ := m.node.Leader()
@@ -170,10 +211,28 @@ func (m *Monitor) Leaderless() bool {
 		// Waiting until its entries have stopped coming also lets the logs stand still, which failover compares.
 		return time.Since(lastContact) > 2*limits.Tick
 	}
+	if time.Since(lastContact) > limits.LeaderSilence && (m.isOverdue(leader.ID) || seen.OutOfTouch) {
+		return true
+	}
 	if seen.Asked.After(lastContact) {
 		return seen.Role != raft.Leader || seen.Alone
 	}
 	return false
+}
+
+// Sound lists the other members that answer, and know of no damage.
+func (m *Monitor) Sound() roster.Members {
+	return slices.DeleteFunc(m.node.Others(), func(member roster.Member) bool {
+		seen := m.Last(member.ID)
+		return !seen.Reachable() || !seen.Sound
+	})
+}
+
+// LeaderIsShortOf reports whether the leader has said, since a time, that its log ends before an index.
+func (m *Monitor) LeaderIsShortOf(index uint64, since time.Time) bool {
+	leader, _ := m.node.Leader()
+	seen := m.Last(leader.ID)
+	return seen.Reachable() && seen.Leading && seen.Asked.After(since) && seen.LastIndex < index
 }
 
 // WhileReachable gives a context that ends once the member has not answered for a few seconds. It suits work that may

@@ -11,10 +11,10 @@ import (
 const wakingTime = 3 * limits.Tick
 
 // pauseDetector notices when this process has stood still, as under SIGSTOP or in a suspended machine.
-//
-// The leader does not make edits wait for a silent node. So for a moment after it wakes, the node may serve links that
-// have changed, and must not count as ready.
 type pauseDetector struct {
+	// longestGap is the longest time between two ticks that is no pause.
+	longestGap time.Duration
+
 	mu      sync.Mutex
 	lastRan time.Time
 	woke    time.Time
@@ -30,7 +30,7 @@ func (p *pauseDetector) noteRunning(now time.Time) {
 }
 
 func (p *pauseDetector) hasStoodStill(now time.Time) bool {
-	return !p.lastRan.IsZero() && now.Sub(p.lastRan) > limits.Silence
+	return !p.lastRan.IsZero() && now.Sub(p.lastRan) > p.longestGap
 }
 
 func (p *pauseDetector) justWoke(now time.Time) bool {

@@ -77,7 +77,7 @@ func TestNodeIsNotReadyWithoutAnEditThatPassedItOver(t *testing.T) {
 }
 
 func TestNodeThatStoodStillIsNotReadyForAMoment(t *testing.T) {
-	var p pauseDetector
+	p := pauseDetector{longestGap: limits.Silence}
 	now := time.Now()
 	p.noteRunning(now)
 	assert.False(t, p.justWoke(now.Add(limits.Silence)))

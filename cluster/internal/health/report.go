@@ -4,11 +4,15 @@ package health
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/hashicorp/raft"
 
+	"github.com/skiff/skiff/cluster/internal/fault"
+	"github.com/skiff/skiff/cluster/internal/instance"
 	"github.com/skiff/skiff/cluster/status"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -64,7 +68,24 @@ type Report struct {
 	Shard string `cbor:"29,keyasint,omitempty"`
 	// Silent has the members that its edits would not wait for.
 	Silent []peer.ID `cbor:"30,keyasint,omitempty"`
+
+	// Damage has the first of the things that are wrong with its database, and Findings counts them all.
+	Damage   []damage.Finding `cbor:"31,keyasint,omitempty"`
+	Findings int              `cbor:"32,keyasint,omitempty"`
+	// Unfit means that it won't lead, because of that damage.
+	Unfit    bool `cbor:"33,keyasint,omitempty"`
+	Diverged bool `cbor:"34,keyasint,omitempty"`
+	// Sound means that it has caught up once, knows of no damage, and can check a copy of its database.
+	Sound bool `cbor:"35,keyasint,omitempty"`
+	// Dispute says which replicas it has found to differ, without a majority for any.
+	Dispute string             `cbor:"36,keyasint,omitempty"`
+	Results instance.ResultSum `cbor:"37,keyasint,omitzero"`
+	// OutOfTouch is an early form of Alone, after a shorter silence.
+	OutOfTouch bool `cbor:"38,keyasint,omitempty"`
 }
+
+// reportedFindings keeps a report small.
+const reportedFindings = 20
 
 // ShardName gives the name of its shard.
 func (r Report) ShardName() string {
@@ -97,12 +118,13 @@ func (s *Self) Report() Report {
 		Applied:    node.Machine.AppliedIndex(),
 		Links:      node.Machine.Links(),
 
-		Ready:    s.Ready() == nil,
-		CaughtUp: s.CaughtUp(),
-		Leaving:  s.leaving.Load(),
-		Alone:    !node.Members().Majority(s.peers.Reaches),
-		DiskLow:  s.settings.DiskLow(),
-		Clock:    s.Clock.ownTimeAt(time.Now()).UnixMilli(),
+		Ready:      s.Ready() == nil,
+		CaughtUp:   s.CaughtUp(),
+		Leaving:    s.leaving.Load(),
+		Alone:      !node.Members().Majority(s.peers.Reaches),
+		OutOfTouch: s.peers.isOutOfTouch(),
+		DiskLow:    s.settings.DiskLow(),
+		Clock:      s.Clock.ownTimeAt(time.Now()).UnixMilli(),
 	}
 	if s.Clock.IsKnown() {
 		report.ClusterClock = s.Clock.Now().UnixMilli()
@@ -123,5 +145,21 @@ func (s *Self) Report() Report {
 		report.LastIndex = r.LastIndex()
 		report.LastTerm = node.Store.TermAt(report.LastIndex)
 	}
+	s.reportDamage(&report)
 	return report
+}
+
+func (s *Self) reportDamage(report *Report) {
+	node := s.node
+	report.Damage = node.Damage.First(reportedFindings)
+	report.Findings = node.Damage.Count()
+	report.Unfit = node.IsUnfit()
+	report.Diverged = errors.Is(node.HaltCause(), fault.ErrDiverged)
+	report.Sound = s.IsSound()
+	report.Dispute = node.Dispute()
+	report.Results = node.Applier.Results.Latest()
+	if report.Unfit && report.Role != raft.Shutdown {
+		// It sends nothing as a leader or a candidate, so the others need not wait for Raft to notice.
+		report.Role = raft.Follower
+	}
 }

@@ -8,13 +8,17 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/skiff/skiff/cluster/internal/fault"
 	"github.com/skiff/skiff/cluster/internal/instance"
+	"github.com/skiff/skiff/cluster/internal/limits"
 	"github.com/skiff/skiff/cluster/internal/storage"
 )
 
 var (
 	errLeaving   = errors.New("this node is stopping")
 	errJustWoke  = errors.New("this node stood still, and is catching up")
+	errDamaged   = errors.New("this node's data is damaged, and is being replaced; see `skiff cluster status`")
+	errAhead     = errors.New("this node has applied more than its leader has in its log")
 	errNoCluster = errors.New("this node is waiting to bootstrap or join a cluster")
 )
 
@@ -38,10 +42,15 @@ type Self struct {
 	peers    *Monitor
 	settings Settings
 
+	started        time.Time
+	appliedAtStart uint64
+
 	readiness *readiness
-	pauses    pauseDetector
-	currency  currency
-	leaving   atomic.Bool
+	// The leader does not make edits wait for a silent node. So for a moment after a pause, the node may serve links that have
+	// changed, and must not count as ready.
+	pauses   pauseDetector
+	currency currency
+	leaving  atomic.Bool
 	// clockWarnings keeps a wrong clock from filling the log.
 	clockWarnings rate.Sometimes
 }
@@ -49,6 +58,9 @@ type Self struct {
 // NewSelf also answers the other nodes' polls.
 func NewSelf(node *instance.Instance, peers *Monitor, settings Settings) *Self {
 	s := &Self{node: node, peers: peers, settings: settings, readiness: newReadiness(time.Now())}
+	s.pauses.longestGap = limits.Silence
+	s.started = time.Now()
+	s.appliedAtStart = node.Machine.AppliedIndex()
 	s.Clock.shift = settings.ClockShift
 	s.clockWarnings.Interval = time.Minute
 	reportMethod.Handle(node.Network, func(context.Context, struct{}) (Report, error) {
@@ -66,6 +78,12 @@ func (s *Self) Ready() error {
 		return errNoCluster
 	case s.pauses.justWoke(time.Now()):
 		return errJustWoke
+	case errors.Is(s.node.HaltCause(), fault.ErrDiverged):
+		return s.node.HaltCause()
+	case s.node.IsWithheld():
+		return errDamaged
+	case s.peers.LeaderIsShortOf(s.appliedAtStart, s.started):
+		return errAhead
 	}
 	if err := s.readiness.check(); err != nil {
 		return err
@@ -80,7 +98,18 @@ func (s *Self) Ready() error {
 // while it only turns ready once it has looked for a leader for some seconds.
 func (s *Self) ServesAlone() bool {
 	isRunning := !s.leaving.Load() && !s.pauses.justWoke(time.Now())
-	return isRunning && s.node.Store.Identity.Get().Established && s.peers.Leaderless()
+	return isRunning && !s.node.IsWithheld() && s.node.Store.Identity.Get().Established && s.peers.Leaderless()
+}
+
+// HasLostLog reports whether the node has kept its database but not its log, and no leader has taken it in again yet.
+func (s *Self) HasLostLog() bool {
+	return s.appliedAtStart > 0 && len(s.node.Members()) == 0
+}
+
+// IsSound reports whether others may compare their replicas with this one, and heal from it.
+func (s *Self) IsSound() bool {
+	node := s.node
+	return node.Checks != nil && node.Store.Identity.Get().Established && !node.IsDamaged() && node.HaltCause() == nil
 }
 
 // KeepsUp is the part of Ready that is about the node's data: it has caught up once, and does not lag far.
@@ -123,6 +152,7 @@ func (s *Self) CutOff() error {
 // still.
 func (s *Self) NoteRunning() {
 	s.pauses.noteRunning(time.Now())
+	s.peers.pauses.noteRunning(time.Now())
 }
 
 // Review must be called at each tick. It brings the node's time and readiness up to date.
@@ -164,7 +194,8 @@ func (s *Self) readClocks() clockReadings {
 
 func (s *Self) currentSituation(established bool) situation {
 	members := s.node.Members()
-	current := situation{now: time.Now(), hasData: established, seesMajority: members.Majority(s.peers.Reaches)}
+	hasData := established || s.HasLostLog()
+	current := situation{now: time.Now(), hasData: hasData, seesMajority: members.Majority(s.peers.Reaches)}
 
 	// The leader's progress comes from the polls, and not from Raft. So a node that has left Raft still sees the leader
 	// move on, and drops out of the balancer.

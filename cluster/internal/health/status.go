@@ -12,6 +12,8 @@ import (
 	"github.com/skiff/skiff/cluster/internal/limits"
 	"github.com/skiff/skiff/cluster/internal/roster"
 	"github.com/skiff/skiff/cluster/status"
+	"github.com/skiff/skiff/internal/damage"
+	"github.com/skiff/skiff/internal/support/lists"
 )
 
 // Survey asks the members for their reports afresh, all at once, and gives a sighting of each, in their order.
@@ -89,6 +91,8 @@ func nodeStatus(member roster.Member, seen Sighting) status.NodeStatus {
 		Ready:        seen.Ready,
 		CaughtUp:     seen.CaughtUp,
 		Halted:       seen.Halted != "",
+		Diverged:     seen.Diverged,
+		Damage:       lists.ConvertOrNil(seen.Damage, damage.Finding.Error),
 		AppliedIndex: seen.Applied,
 		Links:        seen.Links,
 		CacheHits:    seen.CacheHits,
@@ -102,12 +106,27 @@ func problemOf(seen Sighting, clusterVersion int) string {
 		return seen.Failure.Error()
 	case seen.Halted != "":
 		return "has left Raft: " + seen.Halted
+	case seen.Findings > 0:
+		return damageProblem(seen.Report)
+	case seen.Dispute != "":
+		return seen.Dispute
 	case seen.NewestVersion < clusterVersion:
 		return fmt.Sprintf("its Skiff is too old for cluster version %d: upgrade it", clusterVersion)
 	case seen.DiskLow:
 		return fault.ErrDiskLow.Error()
 	}
 	return ""
+}
+
+func damageProblem(report Report) string {
+	problem := "its data is damaged, and no sound node answers from which it could heal"
+	if report.Unfit {
+		problem = "its data is damaged, and is being replaced from a sound node"
+	}
+	if unlisted := report.Findings - len(report.Damage); unlisted > 0 {
+		problem += fmt.Sprintf("; its log has further findings: %d", unlisted)
+	}
+	return problem
 }
 
 // WebAddresses lists where this node, and the members that it has heard from, have their web ports.

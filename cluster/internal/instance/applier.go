@@ -4,14 +4,18 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
 
 	"github.com/skiff/skiff/cluster/internal/fault"
 	"github.com/skiff/skiff/cluster/internal/storage"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/statemachine"
 	"github.com/skiff/skiff/internal/support/crashpoint"
+	"github.com/skiff/skiff/internal/support/lists"
 	"github.com/skiff/skiff/internal/support/notify"
 )
 
@@ -23,13 +27,27 @@ type Applier struct {
 	Progressed notify.Signal
 	Views      *Views
 
+	Results Results
+
+	node    *Instance
 	machine statemachine.Machine
-	halt    func(error)
+	// loggedAtStart is the last entry that an earlier run may have acknowledged.
+	loggedAtStart uint64
 	// stopped is set once an entry has failed. Only Raft's goroutine for the state machine uses it.
 	stopped bool
 	// lastTerm and lastIndex are those of the last entry applied. They are set after any view at it has been opened.
 	lastTerm  atomic.Uint64
 	lastIndex atomic.Uint64
+
+	// isStuck is set while an entry waits for a sound database, and replacements counts those that have come.
+	isStuck      atomic.Bool
+	replacements atomic.Uint64
+
+	// applying is held while the state machine moves on. It also guards the fields below.
+	applying     sync.Mutex
+	appointments []*appointment
+	// hasGap is set if a replacement has failed half way.
+	hasGap bool
 }
 
 // Response is what Raft's future gives for an entry.
@@ -38,8 +56,10 @@ type Response struct {
 	Err    error
 }
 
-func newApplier(life context.Context, machine statemachine.Machine, halt func(error)) *Applier {
-	return &Applier{Views: newViews(life), machine: machine, halt: halt}
+func newApplier(node *Instance) *Applier {
+	// A log that can't be read stops the node's start a moment later.
+	logged, _ := node.Store.Log.LastIndex()
+	return &Applier{Views: newViews(node.Life.Context()), node: node, machine: node.Machine, loggedAtStart: logged}
 }
 
 // AwaitIndex returns once the state machine has applied the index.
@@ -57,59 +77,82 @@ func (a *Applier) Apply(log *raft.Log) any {
 	return a.ApplyBatch([]*raft.Log{log})[0]
 }
 
-// ApplyBatch gives a Response for each entry. The entries share a transaction, except that one ends at each mark, so
-// that a view can be opened at exactly that index.
+// ApplyBatch gives a Response for each entry. It never goes past an entry that has failed, although Raft has more queued. If
+// damage is the cause, it waits for the database to be replaced.
 func (a *Applier) ApplyBatch(logs []*raft.Log) []any {
 	responses := make([]any, 0, len(logs))
-	start := 0
-	for i, log := range logs {
-		if isMark(log) || i == len(logs)-1 {
-			responses = append(responses, a.applyTogether(logs[start:i+1])...)
-			start = i + 1
+	for len(responses) < len(logs) && !a.stopped {
+		before := a.databaseVersion()
+		done, err := a.applyFirst(logs[len(responses):])
+		for _, response := range done {
+			responses = append(responses, response)
 		}
+		switch {
+		case err == nil:
+		case damage.Is(err) && a.node.Checks != nil:
+			a.stopped = !a.awaitOtherDatabase(before)
+		default:
+			a.stopped = true
+			a.node.Halt(fmt.Errorf("apply log: %w", err))
+		}
+	}
+	for len(responses) < len(logs) {
+		responses = append(responses, Response{Err: fault.ErrReplicaStopped})
 	}
 	return responses
 }
 
-func (a *Applier) applyTogether(logs []*raft.Log) []any {
-	responses := make([]any, len(logs))
-	results, err := a.applyOrHalt(logs)
-	if err != nil {
-		for i := range responses {
-			responses[i] = Response{Err: err}
-		}
-		return responses
+// applyFirst applies as many of the entries as can share a transaction. One ends at each mark and each appointment, so that
+// a view can be opened at exactly that index.
+func (a *Applier) applyFirst(logs []*raft.Log) ([]Response, error) {
+	a.applying.Lock()
+	defer a.applying.Unlock()
+	if a.hasGap {
+		return nil, fault.ErrReplicaStopped
 	}
-	for i := range responses {
-		responses[i] = Response{Result: results[i]}
+	if err := a.node.Store.CheckDatabase(a.machine.AppliedIndex()); err != nil {
+		return nil, a.node.Damage.Note(err)
+	}
+	endsTransaction := func(log *raft.Log) bool { return isMark(log) || a.hasAppointmentAt(log.Index) }
+	if end := slices.IndexFunc(logs, endsTransaction); end >= 0 {
+		logs = logs[:end+1]
+	}
+
+	responses, err := a.applyTogether(logs)
+	if damage.Is(err) && a.mayRefuse(logs[0]) {
+		logs = logs[:1]
+		responses, err = a.applyOrRefuse(logs[0])
+	}
+	if err != nil {
+		return nil, err
 	}
 
 	last := logs[len(logs)-1]
 	if isMark(last) {
 		a.Views.openOn(a.machine)
 	}
+	a.keepAppointments()
 	a.lastTerm.Store(last.Term)
 	a.lastIndex.Store(last.Index)
 	a.Progressed.Fire()
-	return responses
+	return responses, nil
 }
 
-// applyOrHalt never goes past an entry that has failed, although Raft has more queued.
-func (a *Applier) applyOrHalt(logs []*raft.Log) ([][]byte, error) {
-	if a.stopped {
-		return nil, fault.ErrReplicaStopped
-	}
-	entries := make([]statemachine.Entry, len(logs))
-	for i, log := range logs {
-		entries[i] = storage.EntryOf(log)
-	}
-	results, err := a.machine.Apply(entries)
+func (a *Applier) applyTogether(logs []*raft.Log) ([]Response, error) {
+	appliedBefore := a.machine.AppliedIndex()
+	results, err := a.machine.Apply(lists.Convert(logs, storage.EntryOf))
 	if err != nil {
-		a.stopped = true
-		a.halt(fmt.Errorf("apply log: %w", err))
 		return nil, err
 	}
-	return results, nil
+	responses := make([]Response, len(logs))
+	for i, log := range logs {
+		responses[i].Result = results[i]
+		isEmpty := len(storage.EntryOf(log).Data) == 0
+		// An entry that came in a copy was skipped, and has no result here.
+		wasSkipped := log.Index <= appliedBefore || (!isEmpty && results[i] == nil)
+		a.Results.note(log.Index, results[i], wasSkipped)
+	}
+	return responses, nil
 }
 
 // Snapshot has nothing to capture. The database is the snapshot, and package storage makes it durable.

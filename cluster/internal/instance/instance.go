@@ -17,6 +17,7 @@ import (
 	"github.com/skiff/skiff/cluster/internal/limits"
 	"github.com/skiff/skiff/cluster/internal/roster"
 	"github.com/skiff/skiff/cluster/internal/storage"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/statemachine"
 )
@@ -26,9 +27,11 @@ type Config struct {
 	Self     peer.Target
 	Machine  statemachine.Machine
 	Versions statemachine.Versioned
-	Store    *storage.Store
-	Network  *peer.Network
-	Logger   *slog.Logger
+	// Checks is nil for a machine that has none.
+	Checks  statemachine.Checked
+	Store   *storage.Store
+	Network *peer.Network
+	Logger  *slog.Logger
 }
 
 // Instance is one node's Raft.
@@ -38,6 +41,8 @@ type Instance struct {
 	Process string
 	Life    *Lifetime
 	Applier *Applier
+	// Damage has what is known to be wrong with the state machine.
+	Damage *damage.Record
 
 	transport raft.Transport
 	// starting makes bootstrapping, joining and stopping take turns.
@@ -46,13 +51,15 @@ type Instance struct {
 	raft       atomic.Pointer[raft.Raft]
 	leadership leadership
 	haltCause  atomic.Pointer[error]
+	standing   standing
 }
 
 // New returns an Instance that does not run yet.
 func New(config Config) *Instance {
 	i := &Instance{Config: config, Process: rand.Text(), Life: newLifetime()}
-	i.Applier = newApplier(i.Life.Context(), config.Machine, i.Halt)
+	i.Applier = newApplier(i)
 	i.Store.Log.OnFailure(i.Halt)
+	i.watchForDamage()
 	return i
 }
 
@@ -86,10 +93,7 @@ func (i *Instance) Resume() error {
 
 func (i *Instance) startRaft() error {
 	log := i.Store.Log
-	if err := log.MeasureSince(i.Store.Identity.Get().SnapshotIndex()); err != nil {
-		return fmt.Errorf("read Raft log: %w", err)
-	}
-	r, err := raft.NewRaft(i.raftConfig(), i.Applier, log, log, i.Store.Snapshots(i.Machine), i.transport)
+	r, err := raft.NewRaft(i.raftConfig(), i.Applier, raftLog{Log: log, node: i}, log, i.Store.Snapshots(i.Machine), i.transport)
 	if err != nil {
 		return fmt.Errorf("start Raft: %w", err)
 	}
@@ -138,11 +142,15 @@ func (i *Instance) Adopt(cluster string) bool {
 // Halt takes the node out of Raft for good, because it can't keep its log or its replica. It goes on as a node that is
 // cut off, and serves the links that it holds.
 func (i *Instance) Halt(cause error) {
+	i.leaveRaft(cause, "this node has left Raft and only serves the links that it holds; remove the cause and restart it")
+}
+
+func (i *Instance) leaveRaft(cause error, logMessage string) {
 	if !i.haltCause.CompareAndSwap(nil, &cause) {
 		return
 	}
-	i.Logger.Error("this node has left Raft and only serves the links that it holds; remove the cause and restart it",
-		"cause", cause)
+	i.Logger.Error(logMessage, "cause", cause)
+	i.Applier.Progressed.Fire() // That ends any wait for a sound database.
 	if r := i.Raft(); r != nil {
 		// Only the future of the first Shutdown waits for Raft's goroutines, so Stop relies on this one.
 		stopping := r.Shutdown()

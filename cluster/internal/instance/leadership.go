@@ -40,6 +40,9 @@ func (i *Instance) Leader() (leader peer.Target, leaderContext context.Context) 
 		address, _ := r.LeaderWithID()
 		leader = roster.TargetOf(address)
 	}
+	if leader.ID == i.Self.ID && i.IsUnfit() {
+		leader = peer.Target{}
+	}
 	leaderContext, changed := i.leadership.observe(leader.ID)
 	if changed && leader.ID != "" {
 		i.Logger.Info("new leader", "leader", leader.ID.Name(), "term", i.Term())
@@ -53,7 +56,7 @@ func (i *Instance) Leading() bool {
 	if r == nil || r.State() != raft.Leader {
 		return false
 	}
-	return i.Applier.lastTerm.Load() == r.CurrentTerm() && !i.Muted()
+	return i.Applier.lastTerm.Load() == r.CurrentTerm() && !i.Muted() && !i.IsUnfit()
 }
 
 // followLeadership reacts to a change of leader sooner than the next tick would.

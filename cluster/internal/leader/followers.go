@@ -45,6 +45,9 @@ func (f *Followers) Await(ctx context.Context, index uint64) error {
 		}
 		go f.announceCommit(member.Target, index)
 		followers.Go(func() {
+			// A frozen leader is replaced before its poll has timed out. The first edits must not wait a whole second for it.
+			waiting, cancel := f.Peers.UntilSilent(waiting, member.ID)
+			defer cancel()
 			// A node that fails here is one that an edit does not have to reach.
 			_, _ = appliedMethod.Call(waiting, f.Node.Network, member.Target, index)
 		})
@@ -73,11 +76,12 @@ func (f *Followers) serveApplied(ctx context.Context, index uint64) (struct{}, e
 			return true
 		}
 		isFarBehind := applied+farBehind < index && !f.Self.KeepsUp()
-		if isFarBehind {
+		isPassedOver := isFarBehind || f.Node.IsWithheld()
+		if isPassedOver {
 			f.Self.NoteMissedEdit(index)
 			f.Self.NotePassedOver(index)
 		}
-		return isFarBehind
+		return isPassedOver
 	})
 	return struct{}{}, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skiff/skiff/cluster/internal/fault"
 	"github.com/skiff/skiff/cluster/internal/limits"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -61,14 +62,16 @@ func (r *Reads) serveQuery(ctx context.Context, q query) ([]byte, error) {
 	if err := r.confirmFor(ctx, q.Asker); err != nil {
 		return nil, err
 	}
-	return r.Node.Machine.Query(q.Questions)
+	answer, err := r.Node.Machine.Query(q.Questions)
+	if damage.Is(err) && len(r.Peers.Sound()) > 0 {
+		return nil, fault.TryAgain(err) // This node is about to make way for one of those.
+	}
+	return answer, err
 }
 
 // CatchUp returns once this node's own state machine is as far as the leader's was.
 func (r *Reads) CatchUp(ctx context.Context) error {
-	index, err := r.indexCall.Do(ctx, func() indexRequest {
-		return indexRequest{Asker: r.ownWitness(), Applied: r.Node.Machine.AppliedIndex()}
-	})
+	index, err := r.CommittedIndex(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,6 +79,13 @@ func (r *Reads) CatchUp(ctx context.Context) error {
 		return fault.ErrBehind
 	}
 	return nil
+}
+
+// CommittedIndex gives an index that covers all that was committed before the call.
+func (r *Reads) CommittedIndex(ctx context.Context) (uint64, error) {
+	return r.indexCall.Do(ctx, func() indexRequest {
+		return indexRequest{Asker: r.ownWitness(), Applied: r.Node.Machine.AppliedIndex()}
+	})
 }
 
 func (r *Reads) serveIndex(ctx context.Context, request indexRequest) (uint64, error) {

@@ -180,7 +180,7 @@ func (t *Transfers) canTakeOver(ctx context.Context, member roster.Member) bool 
 	ctx, cancel := context.WithTimeout(ctx, limits.CloseLag/2)
 	defer cancel()
 	report, err := t.Peers.Probe(ctx, member.Target)
-	return err == nil && report.Ready && report.Halted == ""
+	return err == nil && report.Ready && report.Halted == "" && !report.Unfit
 }
 
 // haltIfHung is called when a transfer blocks a write. If that has gone on for too long, it takes this node out of Raft,

@@ -3,6 +3,7 @@ package leader
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -93,6 +94,9 @@ func (v *Verifier) serveChecksum(ctx context.Context, index uint64) (checksum, e
 	if v.Node.HaltCause() != nil {
 		return checksum{}, fault.ErrReplicaStopped
 	}
+	if v.Node.Applier.IsStuck() {
+		return checksum{}, errors.New("it waits for its damaged database to be replaced")
+	}
 	waiting, cancel := context.WithTimeout(ctx, instance.ViewLifetime)
 	defer cancel()
 	if err := v.Node.Applier.AwaitMark(waiting, index); err != nil {
@@ -105,6 +109,9 @@ func (v *Verifier) serveChecksum(ctx context.Context, index uint64) (checksum, e
 	}
 	defer view.Close()
 	sum, err := view.Checksum(ctx)
+	if findings := v.Node.Damage.First(1); len(findings) > 0 {
+		return checksum{}, fmt.Errorf("it is damaged: %w", findings[0])
+	}
 	if err != nil {
 		return checksum{}, err
 	}

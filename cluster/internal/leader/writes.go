@@ -13,6 +13,7 @@ import (
 	"github.com/skiff/skiff/cluster/internal/fault"
 	"github.com/skiff/skiff/cluster/internal/instance"
 	"github.com/skiff/skiff/cluster/internal/limits"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/support/notify"
 )
 
@@ -111,6 +112,9 @@ func (w *Writes) Commit(ctx context.Context, entry []byte) (result []byte, index
 		return nil, 0, fault.TryAgain(err)
 	}
 	response := future.Response().(instance.Response)
+	if damage.Is(response.Err) {
+		return nil, 0, response.Err // A node without others has refused the entry.
+	}
 	if response.Err != nil {
 		return nil, 0, fault.TryAgain(response.Err)
 	}

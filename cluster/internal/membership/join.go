@@ -34,6 +34,10 @@ type Joiner struct {
 	// Only Step uses these.
 	lastHadLeader time.Time
 	complaints    rate.Sometimes
+
+	// noted has the addresses of the other members as the data folder had them at the start. It is all that a node which has lost
+	// its log knows of them.
+	noted []string
 }
 
 // NewJoiner returns a Joiner that asks at the addresses of --join, and at those of the members that it knows.
@@ -42,6 +46,7 @@ func NewJoiner(parts leader.Parts, settings Settings, bootstrapper *Bootstrapper
 		Parts:        parts,
 		settings:     settings,
 		bootstrapper: bootstrapper,
+		noted:        parts.Node.Store.MembersFile().Others,
 		complaints:   rate.Sometimes{Interval: 5 * time.Second},
 	}
 	j.seeds.Store(&settings.Join)
@@ -133,6 +138,9 @@ func (j *Joiner) contacts() []string {
 	}
 	for _, member := range j.Node.Others() {
 		addresses = append(addresses, j.Node.Network.Address(member.Target))
+	}
+	if len(j.Node.Members()) == 0 {
+		addresses = append(addresses, j.noted...)
 	}
 	return append(addresses, *j.seeds.Load()...)
 }

@@ -7,6 +7,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hashicorp/raft"
+
+	"github.com/skiff/skiff/cluster/internal/roster"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/peer"
 )
 
@@ -22,13 +26,8 @@ type Claimant struct {
 	RotateSecret bool
 }
 
-// Claim checks that the settings and the database, which is at the applied index, belong with this log. It gives a data
-// folder that has no cluster yet its id.
-func (s *Store) Claim(node Claimant, applied uint64) error {
-	if err := s.checkDatabase(applied); err != nil {
-		return err
-	}
-
+// Claim checks that the settings belong with this log. It gives a data folder that has no cluster yet its id.
+func (s *Store) Claim(node Claimant) error {
 	id := s.Identity.Get()
 	inCluster := id.Cluster != ""
 	if inCluster && node.Name != "" && node.Name != id.ID.Name() {
@@ -63,25 +62,58 @@ func hashSecret(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// checkDatabase refuses a database that can't have been written along with this log.
-func (s *Store) checkDatabase(applied uint64) error {
+// The log and the database must have been written along with each other.
+var (
+	errLogMissing = errors.New("the data folder has a database but its Raft log is missing")
+	errLogOlder   = errors.New("the Raft log is older than the database, as after copying a running node's folder")
+)
+
+// checkCovers refuses a log that lacks entries which the database has applied. New entries would get their indexes.
+func (s *Store) checkCovers(applied uint64) error {
 	id := s.Identity.Get()
 	logged, err := s.Log.LastIndex()
 	if err != nil {
 		return fmt.Errorf("read Raft log: %w", err)
 	}
 	switch {
+	case id.ForceNewCluster:
+		return nil
 	case id.Cluster == "" && applied > 0:
-		return errors.New("the data folder has a database but its Raft log is missing: " +
-			"empty the folder and start with --join, or keep its links with `skiff cluster recover`")
-	case applied < id.SnapshotIndex():
-		// Raft would not notice, and would never apply the entries in between.
-		return fmt.Errorf("the database is at index %d but should have reached %d, so it was lost or replaced: "+
-			"empty the data folder and start with --join, or restore a backup", applied, id.SnapshotIndex())
+		return errLogMissing
 	case applied > max(logged, id.SnapshotIndex(), id.CopyIndex):
-		// New entries would get indexes that the database takes for applied.
-		return errors.New("the Raft log is older than the database, as after copying a running node's folder: " +
-			"empty the folder and start with --join, or keep its links with `skiff cluster recover`")
+		return errLogOlder
 	}
 	return nil
+}
+
+// CheckDatabase refuses a database that the log can't bring up to date. Raft would not notice, and would never apply the
+// entries in between.
+func (s *Store) CheckDatabase(applied uint64) error {
+	if snapshot := s.Identity.Get().SnapshotIndex(); applied < snapshot {
+		return damage.Found("the database is at index %d but should have reached %d, so it was lost or replaced", applied, snapshot)
+	}
+	return nil
+}
+
+// HasOthers reports whether the newest membership that the file knows has another node than this one.
+func (s *Store) HasOthers() (bool, error) {
+	id := s.Identity.Get()
+	var members raft.Configuration
+	if id.Snapshot != nil {
+		members = id.Snapshot.Configuration
+	}
+	last, err := s.Log.LastIndex()
+	if err != nil {
+		return false, err
+	}
+	for index := id.SnapshotIndex() + 1; index <= last; index++ {
+		var entry raft.Log
+		if err := s.Log.GetLog(index, &entry); err != nil {
+			return false, err
+		}
+		if entry.Type == raft.LogConfiguration {
+			members = raft.DecodeConfiguration(entry.Data)
+		}
+	}
+	return len(roster.Of(members).Without(id.ID)) > 0, nil
 }

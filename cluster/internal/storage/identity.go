@@ -30,6 +30,14 @@ type Identity struct {
 	ForceNewCluster bool `json:"refound,omitempty"`
 	// CopyIndex is that of the last copy received. A copy is the one way for the database to get ahead of the log.
 	CopyIndex uint64 `json:"copy_index,omitempty"`
+	// Outvoted says how the database differs from those of the others, until it has been replaced. Nothing in the database itself
+	// would show that after a restart.
+	Outvoted string `json:"outvoted,omitempty"`
+	// IsEcho means that the database is a copy which no second replica has vouched for. It then has no vote of its own in a
+	// comparison, or one damaged replica could make itself a majority.
+	IsEcho bool `json:"echo,omitempty"`
+	// Diverged says how this node's history differs from its cluster's. The node then never takes part in that cluster again.
+	Diverged string `json:"diverged,omitempty"`
 	// Snapshot describes the last point at which the database was made durable.
 	Snapshot *raft.SnapshotMeta `json:"snapshot,omitempty"`
 }
@@ -59,7 +67,7 @@ var identityKey = []byte("SkiffIdentity")
 
 // IdentityStore keeps the identity on disk, and a copy of it in memory.
 type IdentityStore struct {
-	bolt *raftboltdb.BoltStore
+	file *file
 
 	// saving makes updates take turns.
 	saving sync.Mutex
@@ -68,19 +76,22 @@ type IdentityStore struct {
 	current Identity
 }
 
-func loadIdentity(bolt *raftboltdb.BoltStore) (*IdentityStore, error) {
-	s := &IdentityStore{bolt: bolt}
-	stored, err := bolt.Get(identityKey)
+// readIdentity gives the zero Identity for a new file.
+func readIdentity(f *file) (Identity, error) {
+	stored, err := f.Get(identityKey)
 	if errors.Is(err, raftboltdb.ErrKeyNotFound) {
-		return s, nil
+		return Identity{}, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read node identity: %w", err)
+		return Identity{}, fmt.Errorf("read node identity: %w", err)
 	}
-	if err := json.Unmarshal(stored, &s.current); err != nil {
-		return nil, fmt.Errorf("read node identity: %w", err)
-	}
-	return s, nil
+	return guarded(f, func() (Identity, error) {
+		var id Identity
+		if !isSoundIdentity(stored) || json.Unmarshal(stored, &id) != nil {
+			return Identity{}, damaged("the node's identity fails its checksum")
+		}
+		return id, nil
+	})
 }
 
 // Get never waits for the disk.
@@ -105,7 +116,7 @@ func (s *IdentityStore) Update(change func(*Identity)) error {
 	if err != nil {
 		return fmt.Errorf("encode node identity: %w", err)
 	}
-	if err := s.bolt.Set(identityKey, encoded); err != nil {
+	if err := s.file.Set(identityKey, withIdentityChecksum(encoded)); err != nil {
 		return fmt.Errorf("save node identity: %w", err)
 	}
 

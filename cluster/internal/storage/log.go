@@ -27,14 +27,16 @@ const (
 	trimStep = 2048
 	// slowWrite is long enough for users to notice.
 	slowWrite = 250 * time.Millisecond
-	// StallLimit is how long a write to the log may take before the node stops taking part in Raft.
-	StallLimit = 3 * time.Second
+	// StallLimit is how long a write to the log may take before the node stops taking part in Raft. A leader is then
+	// replaced within the 2 s for which a visitor waits to have a miss confirmed.
+	StallLimit = time.Second
 )
 
 // Log is Raft's LogStore and StableStore. It adds to the library's what a node needs to survive a failing disk.
 type Log struct {
 	*raft.LogCache
-	bolt         *raftboltdb.BoltStore
+	file         *file
+	identity     *IdentityStore
 	onFailure    func(error)
 	logger       *slog.Logger
 	slowWarnings rate.Sometimes
@@ -45,12 +47,12 @@ type Log struct {
 	writingSince atomic.Pointer[time.Time]
 }
 
-func newLog(bolt *raftboltdb.BoltStore, logger *slog.Logger) (*Log, error) {
-	cache, err := raft.NewLogCache(cachedEntries, bolt)
+func newLog(f *file, identity *IdentityStore, logger *slog.Logger) (*Log, error) {
+	cache, err := raft.NewLogCache(cachedEntries, f)
 	if err != nil {
 		return nil, err
 	}
-	return &Log{LogCache: cache, bolt: bolt, logger: logger, slowWarnings: rate.Sometimes{Interval: time.Second}}, nil
+	return &Log{LogCache: cache, file: f, identity: identity, logger: logger, slowWarnings: rate.Sometimes{Interval: time.Second}}, nil
 }
 
 // OnFailure names the function that takes the node out of Raft when a write fails. It must come before Raft starts.
@@ -82,7 +84,11 @@ func (l *Log) append(entries []*raft.Log) error {
 	if err != nil {
 		return err
 	}
-	// A gap means that a received snapshot has overtaken the log. Raft would keep the old log, with entries that were
+	if follows := entries[0].Index - 1; follows > max(last, l.identity.Get().SnapshotIndex()) {
+		// bbolt has gone back to an earlier transaction, as it does when its newer meta page is damaged.
+		return l.file.guard(func() error { return damaged("it has lost the entries from %d to %d", last+1, follows) })
+	}
+	// Any other gap means that a received snapshot has overtaken the log. Raft would keep the old log, with entries that were
 	// never committed. As a later leader, it could send those to a follower as if they were.
 	if last > 0 && entries[0].Index > last+1 {
 		if err := l.TrimThrough(last); err != nil {
@@ -117,6 +123,13 @@ func (l *Log) Stalled() bool {
 	return since != nil && time.Since(*since) > StallLimit
 }
 
+// Blank takes an entry's command out of the log. No other node may have been sent it.
+func (l *Log) Blank(entry *raft.Log) error {
+	blanked := *entry
+	blanked.Data = nil
+	return l.LogCache.StoreLog(&blanked)
+}
+
 // TrimThrough deletes the log up to and including an index.
 func (l *Log) TrimThrough(index uint64) error {
 	for {
@@ -135,11 +148,12 @@ func (l *Log) TrimThrough(index uint64) error {
 
 // Clear deletes the whole log.
 func (l *Log) Clear() error {
+	l.AppendedBytes.Store(0)
 	return l.TrimThrough(math.MaxUint64)
 }
 
-// MeasureSince sets AppendedBytes after a start, from the entries that follow the last snapshot.
-func (l *Log) MeasureSince(snapshotIndex uint64) error {
+// measureSince sets AppendedBytes after a start, from the entries that follow the last snapshot.
+func (l *Log) measureSince(snapshotIndex uint64) error {
 	last, err := l.LastIndex()
 	if err != nil {
 		return err
@@ -158,19 +172,19 @@ func (l *Log) MeasureSince(snapshotIndex uint64) error {
 
 // Get reads Raft's vote.
 func (l *Log) Get(key []byte) ([]byte, error) {
-	return l.bolt.Get(key)
+	return l.file.Get(key)
 }
 
 // GetUint64 reads one of Raft's terms.
 func (l *Log) GetUint64(key []byte) (uint64, error) {
-	return l.bolt.GetUint64(key)
+	return l.file.GetUint64(key)
 }
 
 // Set saves Raft's vote. If that fails, it does not return.
 func (l *Log) Set(key, value []byte) error {
 	endWrite := l.BeginWrite(time.Now())
 	defer endWrite()
-	if err := l.bolt.Set(key, value); err != nil {
+	if err := l.file.Set(key, value); err != nil {
 		l.abandonRaft(err)
 	}
 	return nil
@@ -179,7 +193,7 @@ func (l *Log) Set(key, value []byte) error {
 // SetUint64 saves one of Raft's terms. If that fails, it does not return.
 func (l *Log) SetUint64(key []byte, value uint64) error {
 	// Raft writes its term at each start, when the disk may be full. So a write that changes nothing is skipped.
-	stored, err := l.bolt.GetUint64(key)
+	stored, err := l.file.GetUint64(key)
 	wasRead := err == nil || errors.Is(err, raftboltdb.ErrKeyNotFound)
 	if wasRead && stored == value {
 		return nil
@@ -187,7 +201,7 @@ func (l *Log) SetUint64(key []byte, value uint64) error {
 
 	endWrite := l.BeginWrite(time.Now())
 	defer endWrite()
-	if err := l.bolt.SetUint64(key, value); err != nil {
+	if err := l.file.SetUint64(key, value); err != nil {
 		l.abandonRaft(err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skiff/skiff/cluster/internal/roster"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/statemachine"
 )
@@ -36,7 +37,7 @@ func (s *Store) Bootstrap(voters []peer.Target, commands [][]byte) error {
 		index := uint64(len(entries) + 1)
 		entries = append(entries, &raft.Log{Index: index, Term: firstTerm, Type: raft.LogCommand, Data: command})
 	}
-	if err := s.bolt.StoreLogs(entries); err != nil {
+	if err := s.file.StoreLogs(entries); err != nil {
 		return fmt.Errorf("start Raft log: %w", err)
 	}
 	// The id comes last. After a crash before it, the node has no cluster, and the log is cleared at the next attempt.
@@ -47,7 +48,7 @@ func (s *Store) resetLog() error {
 	if err := s.Log.Clear(); err != nil {
 		return fmt.Errorf("clear Raft log: %w", err)
 	}
-	if err := s.bolt.SetUint64(currentTermKey, firstTerm); err != nil {
+	if err := s.file.SetUint64(currentTermKey, firstTerm); err != nil {
 		return fmt.Errorf("start Raft log: %w", err)
 	}
 	return nil
@@ -58,8 +59,14 @@ func (s *Store) resetLog() error {
 // that the log has.
 func MarkToForceNewCluster(path, shard string) error {
 	store, err := Open(path, slog.Default())
+	if damage.Is(err) {
+		store, err = replaceFile(path, slog.Default())
+	}
 	if err != nil {
 		return err
+	}
+	if err := removeMembersFile(path); err != nil {
+		return errors.Join(err, store.Close())
 	}
 	err = store.Identity.Update(func(id *Identity) {
 		id.ForceNewCluster = true
@@ -123,28 +130,33 @@ type LogTail struct {
 	Unapplied uint64
 	// LastWritten is when the newest entry was made, or zero if that is unknown.
 	LastWritten time.Time
+	// LogDamage says why nothing of the log can be used, if that is so.
+	LogDamage string
 }
 
 // InspectLog reads the log at path, for a database that is at the applied index. What can't be read is left zero: the
 // result only informs an operator, who may be recovering from that very damage.
 func InspectLog(path string, applied uint64) (LogTail, error) {
-	bolt, err := openBolt(path)
+	store, err := Open(path, slog.Default())
+	if damage.Is(err) {
+		return LogTail{LogDamage: err.Error()}, nil
+	}
 	if err != nil {
 		return LogTail{}, err
 	}
-	defer bolt.Close()
+	defer store.Close()
 
 	var tail LogTail
-	last, err := bolt.LastIndex()
+	last, err := store.Log.LastIndex()
 	if err != nil {
 		return tail, nil
 	}
 	var entry raft.Log
-	if err := bolt.GetLog(last, &entry); err != nil {
+	if err := store.Log.GetLog(last, &entry); err != nil {
 		return tail, nil
 	}
 	tail.LastWritten = entry.AppendedAt
-	if err := bolt.GetLog(applied+1, &entry); err != nil {
+	if err := store.Log.GetLog(applied+1, &entry); err != nil {
 		return tail, nil
 	}
 	tail.Unapplied = last - applied

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
+	"path/filepath"
+	"sync"
 
 	"github.com/hashicorp/raft"
-	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
-	"go.etcd.io/bbolt"
+
+	"github.com/skiff/skiff/internal/support/durable"
 )
 
 // Store is the open file.
@@ -18,47 +19,50 @@ type Store struct {
 	Log      *Log
 	Identity *IdentityStore
 
-	bolt *raftboltdb.BoltStore
+	path string
+	file *file
+	// recording makes changes to the MembersFile take turns.
+	recording sync.Mutex
 }
 
-// Open opens the file at path, and creates it if there is none.
+// Open opens the file at path, and creates it if there is none. It checks all of it, and refuses one that is damaged.
 func Open(path string, logger *slog.Logger) (*Store, error) {
-	bolt, err := openBolt(path)
+	opened, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
-	identity, err := loadIdentity(bolt)
-	if err != nil {
-		return nil, errors.Join(err, bolt.Close())
+	s := &Store{path: path, file: opened}
+	if err := s.load(logger); err != nil {
+		return nil, errors.Join(err, opened.Close())
 	}
-	log, err := newLog(bolt, logger)
-	if err != nil {
-		return nil, errors.Join(err, bolt.Close())
-	}
-	return &Store{Log: log, Identity: identity, bolt: bolt}, nil
+	return s, nil
 }
 
-func openBolt(path string) (*raftboltdb.BoltStore, error) {
-	bolt, err := raftboltdb.New(raftboltdb.Options{
-		Path:                    path,
-		MsgpackUseNewTimeFormat: true,
-		BoltOptions: &bbolt.Options{
-			// By default bbolt waits for its file lock for ever.
-			Timeout: time.Second,
-			// By default it also rewrites its whole free list with every append.
-			NoFreelistSync: true,
-			FreelistType:   bbolt.FreelistMapType,
-		},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+func (s *Store) load(logger *slog.Logger) error {
+	// Without this, a power cut could take a new file away, with every promise in it.
+	if err := durable.SyncFolder(filepath.Dir(s.path)); err != nil {
+		return fmt.Errorf("sync data folder: %w", err)
 	}
-	return bolt, nil
+	identity, err := readIdentity(s.file)
+	if err != nil {
+		return err
+	}
+	s.Identity = &IdentityStore{file: s.file, current: identity}
+	s.Log, err = newLog(s.file, s.Identity, logger)
+	if err != nil {
+		return err
+	}
+	return s.checkContent()
+}
+
+// OnDamage names the function that hears of damage that the file has to be replaced for. It must come before Raft starts.
+func (s *Store) OnDamage(report func(error)) {
+	s.file.onDamage = func(found error) { s.meetDamage(found, report) }
 }
 
 // Close closes the file.
 func (s *Store) Close() error {
-	return s.bolt.Close()
+	return s.file.Close()
 }
 
 // TermAt gives the term of the entry at an index. It is 0 for an entry that this node does not have.

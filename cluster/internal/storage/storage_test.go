@@ -21,7 +21,9 @@ func open(t *testing.T) *storage.Store {
 }
 
 func TestLogThatASnapshotHasOvertakenIsDropped(t *testing.T) {
-	log := open(t).Log
+	store := open(t)
+	log := store.Log
+	require.NoError(t, store.Identity.Update(func(id *storage.Identity) { id.Snapshot = &raft.SnapshotMeta{Index: 8} }))
 	steps := []struct{ append, wantFirst uint64 }{{1, 1}, {2, 1}, {9, 9}}
 	for _, step := range steps {
 		require.NoError(t, log.StoreLog(&raft.Log{Index: step.append}))
@@ -30,6 +32,9 @@ func TestLogThatASnapshotHasOvertakenIsDropped(t *testing.T) {
 		assert.Equal(t, step.wantFirst, first)
 	}
 	require.ErrorIs(t, log.GetLog(2, &raft.Log{}), raft.ErrLogNotFound)
+
+	log.OnFailure(func(error) {})
+	require.ErrorContains(t, log.StoreLog(&raft.Log{Index: 12}), "lost the entries from 10 to 11", "no snapshot explains that gap")
 }
 
 type emptyDatabase struct{}

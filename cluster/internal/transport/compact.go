@@ -38,7 +38,9 @@ func (c *Compactor) Step() {
 	// Cutting the log under a follower that is catching up would send it back to another copy, perhaps for ever
 	// (hashicorp/raft#697).
 	isNeeded := c.Progress.neededFrom() <= previousSnapshot
-	if isNeeded && appended < maxHeldSegments*c.SegmentBytes {
+	// The copy that replaces a damaged database may be older than that, and then needs the log too.
+	isHealing := c.Node.IsDamaged() && c.Node.IsUnfit()
+	if (isNeeded || isHealing) && appended < maxHeldSegments*c.SegmentBytes {
 		return
 	}
 

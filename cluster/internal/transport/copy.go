@@ -14,13 +14,14 @@ import (
 	"github.com/skiff/skiff/cluster/internal/instance"
 	"github.com/skiff/skiff/cluster/internal/limits"
 	"github.com/skiff/skiff/cluster/internal/storage"
+	"github.com/skiff/skiff/cluster/internal/witness"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/support/crashpoint"
 )
 
 const (
 	purposeCopy peer.Purpose = "copy"
-	// copyIdleTimeout allows for the receiver's sync of a large file.
+	// copyIdleTimeout allows for a receiver whose disk is busy.
 	copyIdleTimeout = 2 * time.Minute
 	// maxFailureBytes bounds the receiver's account of a failure.
 	maxFailureBytes = 1024
@@ -35,12 +36,13 @@ var errFollowerTooOld = errors.New("its Skiff is too old for this cluster's vers
 type copier struct {
 	node        *instance.Instance
 	peers       *health.Monitor
+	panel       *witness.Panel
 	progress    *Progress
 	ageWarnings rate.Sometimes
 }
 
-func newCopier(node *instance.Instance, peers *health.Monitor, progress *Progress) *copier {
-	c := &copier{node: node, peers: peers, progress: progress, ageWarnings: rate.Sometimes{Interval: time.Minute}}
+func newCopier(node *instance.Instance, peers *health.Monitor, panel *witness.Panel, progress *Progress) *copier {
+	c := &copier{node: node, peers: peers, panel: panel, progress: progress, ageWarnings: rate.Sometimes{Interval: time.Minute}}
 	node.Network.HandleStream(purposeCopy, c.receive)
 	return c
 }
@@ -79,7 +81,7 @@ func (c *copier) send(ctx context.Context, follower peer.Target, index uint64) e
 }
 
 func (c *copier) copyTo(ctx context.Context, follower peer.Target) error {
-	archive, err := c.node.Machine.Copy()
+	archive, err := c.panel.CopyFor(ctx, follower)
 	if err != nil {
 		return err
 	}
@@ -95,13 +97,16 @@ func (c *copier) copyTo(ctx context.Context, follower peer.Target) error {
 	stopWatching := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	defer stopWatching()
 
-	stream := peer.WithIdleTimeout(conn, copyIdleTimeout)
-	if _, err := io.Copy(stream, archive); err != nil {
+	if _, err := io.Copy(peer.WithIdleTimeout(conn, copyIdleTimeout), archive); err != nil {
+		return err
+	}
+	// The receiver checks all of the copy, which takes as long as that is large.
+	if err := conn.SetDeadline(time.Time{}); err != nil {
 		return err
 	}
 	// The receiver hangs up when it is done, after saying why if it has failed. A silent hang-up may also be its crash,
 	// but then it refuses the snapshot that Raft sends next.
-	failure, err := io.ReadAll(io.LimitReader(stream, maxFailureBytes))
+	failure, err := io.ReadAll(io.LimitReader(conn, maxFailureBytes))
 	if len(failure) > 0 {
 		return fmt.Errorf("the follower failed: %s", failure)
 	}
@@ -117,7 +122,7 @@ func (c *copier) receive(conn *peer.Conn, cluster string) {
 	logger.Info("receiving a copy of the database", "from", conn.Remote.ID.Name())
 
 	stream := peer.WithIdleTimeout(conn, copyIdleTimeout)
-	if err := c.node.Machine.Install(stream, c.noteCopyIndex); err != nil {
+	if err := c.install(stream); err != nil {
 		logger.Warn("could not install a copy of the database", "error", err)
 		_, _ = io.WriteString(stream, err.Error())
 		return
@@ -125,6 +130,19 @@ func (c *copier) receive(conn *peer.Conn, cluster string) {
 	crashpoint.Reach(crashpoint.CopyInstalled)
 	c.node.Applier.Progressed.Fire()
 	logger.Info("installed a copy of the database", "index", c.node.Machine.AppliedIndex())
+}
+
+// install keeps a database that is damaged, as healing does.
+func (c *copier) install(stream io.Reader) error {
+	if c.node.Checks == nil || !c.node.IsDamaged() {
+		return c.node.Machine.Install(stream, c.noteCopyIndex)
+	}
+	sound, err := c.node.Checks.Receive(c.node.Life.Context(), stream)
+	if err != nil {
+		return err
+	}
+	defer sound.Discard()
+	return c.node.Applier.Replace(sound)
 }
 
 // noteCopyIndex lets the node start again with a database that is ahead of its log, should it crash during the install.

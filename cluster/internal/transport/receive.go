@@ -64,7 +64,8 @@ func (t *Transport) deliverEntries(rpc raft.RPC, request *raft.AppendEntriesRequ
 }
 
 func (t *Transport) deliver(rpc raft.RPC) {
-	if t.node.Muted() {
+	_, isAskedToLead := rpc.Command.(*raft.TimeoutNowRequest)
+	if t.node.Muted() || (isAskedToLead && t.node.IsUnfit()) {
 		rpc.Respond(nil, errMuted)
 		return
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/skiff/skiff/cluster/internal/instance"
 	"github.com/skiff/skiff/cluster/internal/limits"
 	"github.com/skiff/skiff/cluster/internal/roster"
+	"github.com/skiff/skiff/cluster/internal/witness"
 	"github.com/skiff/skiff/internal/peer"
 	"github.com/skiff/skiff/internal/support/notify"
 )
@@ -57,14 +58,14 @@ type Transport struct {
 }
 
 // New also takes the peer port's streams for Raft and for copies.
-func New(node *instance.Instance, peers *health.Monitor, observer Observer) *Transport {
+func New(node *instance.Instance, peers *health.Monitor, panel *witness.Panel, observer Observer) *Transport {
 	progress := newProgress()
 	t := &Transport{
 		Progress: progress,
 		node:     node,
 		peers:    peers,
 		observer: observer,
-		copier:   newCopier(node, peers, progress),
+		copier:   newCopier(node, peers, panel, progress),
 		inbox:    make(chan raft.RPC),
 	}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
@@ -132,8 +133,9 @@ func (t *Transport) InstallSnapshot(id raft.ServerID, address raft.ServerAddress
 	request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, data io.Reader,
 ) error {
 	return t.RetryWhileLeading(peer.ID(id), request.Term, func(ctx context.Context) error {
+		started := time.Now()
 		if err := t.copier.send(ctx, roster.TargetOf(address), request.LastLogIndex); err != nil {
-			notify.Pause(ctx, copyRetryPause)
+			notify.Pause(ctx, max(copyRetryPause, time.Since(started)))
 			return err
 		}
 		return t.attempt(func() error {
@@ -231,7 +233,8 @@ func (t *Transport) leads(follower peer.ID, term uint64) bool {
 func (t *Transport) attempt(send func() error) error {
 	var err error
 	for range pooledConns + 1 {
-		if t.node.Muted() {
+		// Only leaders and candidates send anything, and a node that is unfit must be neither.
+		if t.node.Muted() || t.node.IsUnfit() {
 			return errMuted
 		}
 		err = send()

@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"github.com/skiff/skiff/internal/support/durable"
 	"github.com/skiff/skiff/internal/support/textfile"
 )
 
@@ -141,7 +142,8 @@ func (d Dir) Write(note Note, line string) error {
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
-	return nil
+	// The Raft log goes on to record the secret's hash, and a power cut must not leave it without the secret.
+	return durable.SyncFolder(string(d))
 }
 
 // ReadOrMake returns a note's content. If the note is missing or empty, it first writes what generate returns.

@@ -19,13 +19,11 @@ var errMoved = fmt.Errorf("%w: links moved between shards while the backup was m
 // Maker makes backups of a cluster that has added a shard.
 type Maker struct {
 	router *shard.Router
-	// copyDatabase gives this node's database as an archive.
-	copyDatabase func() (io.ReadCloser, error)
 }
 
 // NewMaker returns a Maker. It must be called before the node answers its peers.
-func NewMaker(router *shard.Router, copyDatabase func() (io.ReadCloser, error)) *Maker {
-	m := &Maker{router: router, copyDatabase: copyDatabase}
+func NewMaker(router *shard.Router) *Maker {
+	m := &Maker{router: router}
 	router.Node().Network().HandleStream(peer.PurposeBackup, m.servePart)
 	return m
 }

@@ -44,11 +44,11 @@ type partHeader struct {
 // copyOwn copies this node's database.
 func (m *Maker) copyOwn(ctx context.Context, request partRequest) (*part, error) {
 	node := m.router.Node()
-	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	catchingUp, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 
 	var own part
-	if err := node.CatchUp(ctx); err != nil {
+	if err := node.CatchUp(catchingUp); err != nil {
 		mayGoOn := errors.Is(err, cluster.ErrNoQuorum) && request.AllowUnconfirmed && node.Ready() == nil
 		if !mayGoOn {
 			return nil, err
@@ -57,7 +57,7 @@ func (m *Maker) copyOwn(ctx context.Context, request partRequest) (*part, error)
 	}
 
 	own.Holding = m.router.Machine().Holding()
-	copied, err := m.copyDatabase()
+	copied, err := node.Copy(ctx)
 	if err != nil {
 		return nil, err
 	}

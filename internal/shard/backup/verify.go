@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"sync"
@@ -10,9 +11,9 @@ import (
 	"github.com/skiff/skiff/internal/store/archive"
 )
 
-// Verify reads a backup once, and checks its checksums and the structure of each database in it. It holds one of those at
-// a time in a scratch file beside the node's own.
-func Verify(backup io.Reader, databasePath string) error {
+// Verify reads a backup once, and checks its checksums and all of each database in it. It holds one of those at a time
+// in a scratch file, beside the path.
+func Verify(ctx context.Context, backup io.Reader, databasePath string) error {
 	unpacked, writer := io.Pipe()
 	var unpacking sync.WaitGroup
 	defer unpacking.Wait()
@@ -25,14 +26,14 @@ func Verify(backup io.Reader, databasePath string) error {
 		return err
 	}
 	if listed == nil {
-		return store.CheckCopy(databasePath, func(file io.Writer) error {
+		return store.CheckCopy(ctx, databasePath, func(file io.Writer) error {
 			_, err := io.Copy(file, content)
 			return err
 		})
 	}
 
 	for _, holding := range listed.Shards {
-		err := store.CheckCopy(databasePath, func(file io.Writer) error { return archive.Unpack(file, content) })
+		err := store.CheckCopy(ctx, databasePath, func(file io.Writer) error { return archive.Unpack(file, content) })
 		if err != nil {
 			return fmt.Errorf("the shard %s: %w", holding.Shard, err)
 		}

@@ -148,6 +148,10 @@ func newRead[Question, Answer any](
 }
 
 func (r *Reader) ownState() (store.State, error) {
+	if r.router.Machine().IsWithheld() {
+		// A node of another shard takes that as a reason to ask the next.
+		return store.State{}, fmt.Errorf("%w: %w", cluster.ErrNoQuorum, fsm.ErrWithheld)
+	}
 	state, err := r.replica.State()
 	if err != nil {
 		return store.State{}, fmt.Errorf("read state: %w", err)

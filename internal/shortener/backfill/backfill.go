@@ -25,15 +25,18 @@ type Cluster interface {
 	Leading() bool
 	Now() time.Time
 	RequireVersion(version int) error
+	CompareReplicas(ctx context.Context) error
 	Propose(ctx context.Context, class cluster.Class, entry []byte) ([]byte, error)
 }
 
 // Replica is that node's database.
 type Replica interface {
 	TextsAreComplete() (bool, error)
+	ChecksumsAreComplete() bool
 }
 
-// Run takes steps while the node leads. It returns once nothing is left to do, or the context ends.
+// Run makes the older links quick to search. It takes steps while the node leads. It returns once nothing is left
+// to do, or the context ends.
 func Run(ctx context.Context, node Cluster, replica Replica, logger *slog.Logger) {
 	rest := interval
 	for notify.Pause(ctx, rest) {
@@ -51,7 +54,7 @@ func Run(ctx context.Context, node Cluster, replica Replica, logger *slog.Logger
 		}
 
 		started := time.Now()
-		if err := step(ctx, node); err != nil {
+		if err := step(ctx, node, fsm.Backfill{Limit: stepLinks}); err != nil {
 			logger.Debug("older links wait to be indexed for searches", "error", err)
 			continue
 		}
@@ -59,11 +62,11 @@ func Run(ctx context.Context, node Cluster, replica Replica, logger *slog.Logger
 	}
 }
 
-func step(ctx context.Context, node Cluster) error {
+func step[Result any](ctx context.Context, node Cluster, command fsm.Command[Result]) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	// The command is safe to repeat, so it needs no client session.
-	entry, err := fsm.Encode(fsm.Request{}, link.At(node.Now()), fsm.Backfill{Limit: stepLinks})
+	entry, err := fsm.Encode(fsm.Request{}, link.At(node.Now()), command)
 	if err != nil {
 		return err
 	}

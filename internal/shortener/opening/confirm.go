@@ -94,7 +94,8 @@ func (o *Opener) findAlone(request fsm.PathRequest, noQuorum error) (domain.Matc
 }
 
 func (o *Opener) findAtLeader(request fsm.PathRequest) (domain.Match, error) {
-	if o.state.HasVersion(fsm.DomainsVersion) {
+	// A node that has lost its database does not know the cluster's version, nor its domains.
+	if o.state.HasVersion(fsm.DomainsVersion) || o.state.Machine.IsWithheld() {
 		return o.state.FindAtLeader(request)
 	}
 

@@ -41,6 +41,8 @@ type Shards interface {
 // Machine is this node's state machine. It may lag behind the leader's.
 type Machine interface {
 	ClusterVersion() int
+	// IsWithheld reports whether the replica is too damaged to answer for links.
+	IsWithheld() bool
 	Domains() *domain.Set
 	Find(request fsm.PathRequest) (domain.Match, error)
 }

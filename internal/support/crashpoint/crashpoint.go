@@ -11,6 +11,9 @@ type Point string
 // Migrating is the moment at which a database has been raised to a new cluster version, but not yet committed.
 const Migrating Point = "migrating"
 
+// DamagedSetAside is the moment at which a damaged database has gone, and the copy is not in its place yet.
+const DamagedSetAside Point = "damaged set aside"
+
 // The steps of installing a snapshot, in order.
 const (
 	CopyArriving    Point = "copy arriving"

@@ -5,6 +5,7 @@ package crashpoint
 import (
 	"os"
 	"syscall"
+	"time"
 )
 
 // Reach ends the process as kill -9 does, if Variable names the point. It waits if the drill has asked for that
@@ -17,4 +18,13 @@ func Reach(point Point) {
 	if folder := os.Getenv(HoldsVariable); folder != "" {
 		Holds(folder).WaitIfRequested(point)
 	}
+}
+
+// ClockShift follows the Clock that ClockVariable names. It gives nil if that names none.
+func ClockShift() func() time.Duration {
+	path := os.Getenv(ClockVariable)
+	if path == "" {
+		return nil
+	}
+	return Clock(path).Follow()
 }

@@ -43,7 +43,6 @@ type Sorter struct {
 	tiers [][]*os.File
 }
 
-
 // visitor is given records in order.
 type visitor = func(record []byte) error
 

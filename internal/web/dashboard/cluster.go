@@ -119,7 +119,7 @@ func isUnwell(node client.NodeStatus) bool {
 
 func moodOf(node client.NodeStatus) mood {
 	switch {
-	case !takesPart(node):
+	case !takesPart(node) || len(node.Damage) > 0:
 		return bad
 	case !node.Ready || node.Joining || node.Problem != "":
 		return shaky

@@ -138,7 +138,8 @@ func limitFileSize(t *testing.T, size uint64) {
 }
 
 func TestUploadThatTheDiskRefusesIsTheNodesFailure(t *testing.T) {
-	const room = 4 << 20
+	// A run of the sorter is larger than that, and the node's own files are smaller.
+	const room = 2 << 20
 	files := map[string]string{
 		"the file does not fit":   goodFile + strings.Repeat("\n", 2*room),
 		"its report does not fit": goodFile + strings.Repeat("b,,\n", room/8),

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skiff/skiff/internal/account/throttle"
+	"github.com/skiff/skiff/internal/damage"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/shortener/usecase"
 )
@@ -60,10 +61,16 @@ func (p Problem) SetHeaders(header http.Header) {
 	}
 }
 
+const damageCause = "the data that this needs is damaged on the node; `skiff cluster status` has the details"
+
 // Of explains an error. If it is no client's doing, it is logged, and its cause is kept from the client.
 func Of(err error, logger *slog.Logger) Problem {
 	if explained, isExplained := errors.AsType[Problem](err); isExplained {
 		return explained
+	}
+	if damage.Is(err) {
+		// The finding may name somebody else's link. The node that made it has logged it.
+		return Problem{Status: http.StatusServiceUnavailable, Cause: damageCause, RetryAfter: 1}
 	}
 	status := statusOf(err)
 	if status == http.StatusInternalServerError {

@@ -66,6 +66,23 @@ tests:
           - {labels: '{alertname="SkiffWALGrowing", instance="b"}', value: 1}
           - {labels: '{alertname="SkiffDiskLow", instance="b"}', value: 1}
 
+  - name: damage
+    interval: 10s
+    input_series:
+      - {series: 'skiff_damage_findings{job="skiff", instance="a"}', values: 0+0x24 3+0x12 0+0x10}
+      - {series: 'skiff_files_set_aside{job="skiff", instance="a"}', values: 0+0x36 1+0x10}
+      - {series: 'skiff_damage_findings{job="skiff", instance="b"}', values: 2+0x48}
+      - {series: 'skiff_replicas_disputed{job="skiff", instance="c"}', values: 1+0x48}
+      - {series: 'skiff_diverged{job="skiff", instance="d"}', values: 1+0x48}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 7m
+        exp_samples:
+          - {labels: '{alertname="SkiffFilesSetAside", instance="a"}', value: 1}
+          - {labels: '{alertname="SkiffDamaged", instance="b"}', value: 1}
+          - {labels: '{alertname="SkiffDamaged", instance="c"}', value: 1}
+          - {labels: '{alertname="SkiffDiverged", instance="d"}', value: 1}
+
   - name: clocks
     interval: 10s
     input_series:
