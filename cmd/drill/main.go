@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -32,14 +33,20 @@ func main() {
 
 func newCommand() *cobra.Command {
 	options := drill.Options{Progress: printProgress}
+	var without string
 	command := &cobra.Command{
 		Use:           "drill [SCENARIO...]",
 		Long:          help(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(command *cobra.Command, names []string) error {
-			if options.Shards < 1 || options.Shards > drill.MaxShards {
-				return fmt.Errorf("--shards must be from 1 to %d", drill.MaxShards)
+			if err := checkSize(options); err != nil {
+				return err
+			}
+			var err error
+			options.Without, err = findSafeguard(without)
+			if err != nil {
+				return err
 			}
 			scenarios, err := chooseScenarios(names, options)
 			if err != nil {
@@ -54,6 +61,8 @@ func newCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.IntVar(&options.Shards, "shards", 1, "grow to `N` shards of three nodes, and keep links moving between them")
+	flags.IntVar((*int)(&options.Voters), "voters", int(drill.ThreeVoters), "give the one shard `N` nodes: 3 or 5")
+	flags.StringVar(&without, "without", "", "build the nodes without this `safeguard`, to see the drill fail")
 	flags.IntVar(&options.Random, "random", 0, "run `N` faults drawn at random")
 	flags.Uint64Var(&options.Seed, "seed", 0,
 		"`number` that picks the faults, their victims and their lengths (default: a new one)")
@@ -71,8 +80,40 @@ func help() string {
 		if scenario.MinShards > 1 {
 			fmt.Fprintf(&text, " (needs --shards %d)", scenario.MinShards)
 		}
+		if scenario.OnlyWith == drill.FiveVoters {
+			text.WriteString(" (needs --voters 5)")
+		}
+	}
+	text.WriteString("\n\n--without takes these, each with a scenario that notices:\n")
+	for _, safeguard := range drill.Safeguards() {
+		fmt.Fprintf(&text, "\n  %-24s %s", safeguard.Name, safeguard.NoticedBy)
 	}
 	return text.String()
+}
+
+func checkSize(options drill.Options) error {
+	switch {
+	case options.Shards < 1 || options.Shards > drill.MaxShards:
+		return fmt.Errorf("--shards must be from 1 to %d", drill.MaxShards)
+	case options.Voters != drill.ThreeVoters && options.Voters != drill.FiveVoters:
+		return errors.New("--voters must be 3 or 5")
+	case options.Voters == drill.FiveVoters && options.Shards > 1:
+		return errors.New("--voters 5 is for one shard")
+	}
+	return nil
+}
+
+// findSafeguard gives nil for no name.
+func findSafeguard(name string) (*drill.Safeguard, error) {
+	if name == "" {
+		return nil, nil
+	}
+	for _, safeguard := range drill.Safeguards() {
+		if safeguard.Name == name {
+			return &safeguard, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no safeguard %q; --help lists them", name)
 }
 
 func printProgress(number, of int, scenario string) {
@@ -83,7 +124,7 @@ func printProgress(number, of int, scenario string) {
 func chooseScenarios(names []string, options drill.Options) ([]drill.Scenario, error) {
 	all := drill.Scenarios()
 	if len(names) == 0 && options.Random == 0 {
-		return slices.DeleteFunc(all, func(scenario drill.Scenario) bool { return scenario.MinShards > options.Shards }), nil
+		return slices.DeleteFunc(all, func(scenario drill.Scenario) bool { return !scenario.Fits(options) }), nil
 	}
 	var chosen []drill.Scenario
 	for _, name := range names {
@@ -93,6 +134,9 @@ func chooseScenarios(names []string, options drill.Options) ([]drill.Scenario, e
 		}
 		if all[i].MinShards > options.Shards {
 			return nil, fmt.Errorf("the scenario %s needs --shards %d or more", name, all[i].MinShards)
+		}
+		if !all[i].Fits(options) {
+			return nil, fmt.Errorf("the scenario %s needs --voters %d", name, all[i].OnlyWith)
 		}
 		chosen = append(chosen, all[i])
 	}

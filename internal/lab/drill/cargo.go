@@ -56,7 +56,7 @@ func (c *cargo) load() error {
 	c.aliasByKey = map[string]string{}
 	for number := range repeatedCreates {
 		key := fmt.Sprint("repeated-", number)
-		alias, err := c.createOnce(number%nodesPerShard, key)
+		alias, err := c.createOnce(number%int(ThreeVoters), key)
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,7 @@ const (
 	KeepsDates     Rule = "a link is live from its start to its end, and only then"
 	KeepsDraw      Rule = "a visitor keeps their draw on every node"
 	SameReplicas   Rule = "replicas are identical"
+	NoFalseAlarm   Rule = "nothing but damage makes a node replace its data"
 	EnoughTraffic  Rule = "enough traffic got through to prove something"
 	ScenarioPassed Rule = "the cluster recovers by itself"
 )
@@ -58,6 +59,7 @@ func Check(history *History) []Violation {
 	routed.check()
 	checkSplits(history, found)
 	checkChecksums(history, found)
+	checkAlarms(history, found)
 	checkCountedLinkMoved(history, found)
 	checkEnoughCalls(history, found)
 	checkEnoughRequests(history, found)
@@ -81,12 +83,18 @@ func (h *History) lastPhaseStart() time.Duration {
 func checkChecksums(history *History, found *findings) {
 	for shard := range history.Shards {
 		var checksums []string
-		for _, node := range nodesOf(shard) {
+		for _, node := range history.Voters.nodesOf(shard) {
 			checksums = append(checksums, history.Checksums[node])
 		}
 		if !allAgree(checksums) {
 			found.add(SameReplicas, history.lastPhaseStart(), "the checksums of %s are %q", shardName(shard), checksums)
 		}
+	}
+}
+
+func checkAlarms(history *History, found *findings) {
+	for _, alarm := range history.FalseAlarms {
+		found.add(NoFalseAlarm, alarm.NoticedAt, "%s has set aside %s", nodeName(alarm.Node), alarm.File)
 	}
 }
 

@@ -217,10 +217,10 @@ func (c plainChecker) checkNothingStoredTwice() {
 
 	made := int64(len(aliasByURL)) + c.history.WebLinks
 	// The first nodes of all shards together have every link once. So do the second nodes, and the third.
-	for position := range nodesPerShard {
+	for position := range int(c.history.Voters) {
 		var stored int64
 		for shard := range c.history.Shards {
-			stored += c.history.Stored[nodesOf(shard)[position]]
+			stored += c.history.Stored[c.history.Voters.nodesOf(shard)[position]]
 		}
 		if stored != made {
 			c.found.add(NoDuplicate, c.history.lastPhaseStart(),

@@ -62,7 +62,7 @@ func cleanRouted() Routed {
 		if len(route.Targets) == 0 {
 			location = notFound
 		}
-		for node := range nodesPerShard {
+		for node := range int(ThreeVoters) {
 			routed.Openings = append(routed.Openings,
 				openingOf(route, node, 600*ms, location),
 				openingOf(route, node, time.Minute, location))

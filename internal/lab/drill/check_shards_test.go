@@ -38,13 +38,14 @@ func historyWithMove(phase Phase) *History {
 		After:      after,
 		LinksAfter: []int{1, 1},
 	}
-	return &History{Shards: 2, Phases: []Phase{phase}, Rebalances: []Rebalance{rebalance}}
+	return &History{Voters: ThreeVoters,
+		Shards: 2, Phases: []Phase{phase}, Rebalances: []Rebalance{rebalance}}
 }
 
 func TestDutyGoesByTheLinksShard(t *testing.T) {
 	sound := allNodes(Everything)
-	secondDown := sound.exceptShard(secondShard, Nothing)
-	mainDown := sound.exceptShard(mainShard, Nothing)
+	secondDown := sound.exceptAll(ThreeVoters.nodesOf(secondShard), Nothing)
+	mainDown := sound.exceptAll(ThreeVoters.nodesOf(mainShard), Nothing)
 	oneLeftInSecond := secondDown.except(inSecond, HeldLinks)
 	cutOff := sound.except(inSecond, HeldLinks)
 
@@ -73,7 +74,7 @@ func TestDutyGoesByTheLinksShard(t *testing.T) {
 }
 
 func TestOnlyShardsInUseExcuseAWriteToAll(t *testing.T) {
-	history := historyWithMove(Phase{Duties: allNodes(Everything).exceptShard(secondShard, Nothing)})
+	history := historyWithMove(Phase{Duties: allNodes(Everything).exceptAll(ThreeVoters.nodesOf(secondShard), Nothing)})
 	assert.True(t, history.owesWriteToAllShards(inMain, Span{End: ms}))
 	assert.False(t, history.owesWriteToAllShards(inMain, duringMove))
 	assert.False(t, history.owesWriteToAllShards(inMain, afterMove))

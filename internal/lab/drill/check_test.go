@@ -26,6 +26,7 @@ const ms = time.Millisecond
 // cleanHistory has a calm second, and then a fault that leaves node 0 down and node 1 without a quorum.
 func cleanHistory() *History {
 	h := &History{
+		Voters: ThreeVoters,
 		Shards: 1,
 		Phases: []Phase{
 			{Duties: allNodes(Everything)},
@@ -65,7 +66,7 @@ func cleanHistory() *History {
 			Request{Node: 1, Start: 1300 * ms, End: 1301 * ms, Alias: winnersAlias, Status: 200, Body: winner})
 	}
 
-	for node := range nodesPerShard {
+	for node := range int(ThreeVoters) {
 		h.Stored = append(h.Stored, int64(len(urlByAlias)))
 		for alias, url := range urlByAlias {
 			h.Final = append(h.Final, finalLookup(node, alias, url))

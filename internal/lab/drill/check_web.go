@@ -177,7 +177,7 @@ func (c webChecker) mayBeLost(visit Call) bool {
 	for i, phase := range phases[:len(phases)-1] {
 		phaseEnd := phases[i+1].Start
 		owners := c.history.shardsNeeded(visit.Alias, Span{Start: phase.Start, End: phaseEnd})
-		if phase.Duties.through(visit.Node, owners) != Everything {
+		if phase.Duties.through(c.history.Voters, visit.Node, owners) != Everything {
 			quorumSince = phaseEnd
 			continue
 		}

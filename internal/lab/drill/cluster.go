@@ -33,6 +33,7 @@ func await(ctx context.Context, check func() error) error {
 // cluster is the nodes under test, and the ways to ask how they are. Its requests are no part of the history.
 type cluster struct {
 	*launch.Cluster
+	voters   Voters
 	operator *client.Client
 	// nodeOperators each call one node alone.
 	nodeOperators []*client.Client
@@ -55,14 +56,14 @@ type cluster struct {
 	heldSince time.Duration
 }
 
-func newCluster(nodes *launch.Cluster, httpClient *http.Client, clock *clock) (*cluster, error) {
+func newCluster(nodes *launch.Cluster, voters Voters, httpClient *http.Client, clock *clock) (*cluster, error) {
 	token := account.OperatorToken(nodes.Secret)
 	// Only main's nodes are sure to belong to the cluster at all times.
-	operator, err := client.New(client.Config{Servers: nodes.WebAddresses()[:nodesPerShard], OperatorToken: token})
+	operator, err := client.New(client.Config{Servers: nodes.WebAddresses()[:voters], OperatorToken: token})
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{Cluster: nodes, operator: operator, httpClient: httpClient, clock: clock}
+	c := &cluster{Cluster: nodes, voters: voters, operator: operator, httpClient: httpClient, clock: clock}
 	for _, address := range nodes.WebAddresses() {
 		nodeOperator, err := client.New(client.Config{Servers: []string{address}, OperatorToken: token})
 		if err != nil {
@@ -100,7 +101,7 @@ func (c *cluster) lastShard() int {
 func (c *cluster) members() []int {
 	var members []int
 	for shard := range c.shards {
-		members = append(members, nodesOf(shard)...)
+		members = append(members, c.voters.nodesOf(shard)...)
 	}
 	return members
 }
@@ -112,19 +113,19 @@ func (c *cluster) membersExcept(nodes ...int) []int {
 
 // newPhase gives a phase that starts now. The nodes of shards that have not been added owe nothing in it.
 func (c *cluster) newPhase(duties Duties) Phase {
-	for shard := c.shards; shard < MaxShards; shard++ {
-		duties = duties.exceptShard(shard, Nothing)
+	for shard := c.shards; shard < len(c.Shards()); shard++ {
+		duties = duties.exceptAll(c.voters.nodesOf(shard), Nothing)
 	}
 	if c.retired {
 		// Nothing tells when such a node has recovered from a fault, as it never becomes ready again.
-		duties = duties.exceptShard(c.lastShard(), Nothing)
+		duties = duties.exceptAll(c.voters.nodesOf(c.lastShard()), Nothing)
 	}
 	return Phase{Start: c.clock.now(), Duties: duties, HeldSince: c.heldSince}
 }
 
 // addShard starts the nodes of the next shard, and waits until the cluster is whole with them.
 func (c *cluster) addShard(ctx context.Context) error {
-	for _, node := range nodesOf(c.shards) {
+	for _, node := range c.voters.nodesOf(c.shards) {
 		if err := c.Nodes[node].Start(); err != nil {
 			return err
 		}
@@ -143,7 +144,7 @@ func (c *cluster) killNodes(nodes ...int) {
 	}
 }
 
-// awaitWhole waits until each shard has a leader, and three voters that have all that was acknowledged before the call.
+// awaitWhole waits until each shard has a leader, and all its voters, each with all that was acknowledged before the call.
 func (c *cluster) awaitWhole(ctx context.Context) error {
 	calledAt := c.clock.now()
 	// The index to reach is the first that a leader reports. Under traffic, the followers may never reach its latest.
@@ -159,12 +160,12 @@ func (c *cluster) awaitWhole(ctx context.Context) error {
 				c.retired = true
 				continue
 			}
-			leader, hasLeader := leaderIn(status, shard)
+			leader, hasLeader := c.leaderIn(status, shard)
 			if hasLeader && targetIndexes[shard] == 0 {
 				leaderStatus, _ := status.Node(nodeName(leader))
 				targetIndexes[shard] = leaderStatus.AppliedIndex
 			}
-			if !hasLeader || !allAreVotersAt(members, targetIndexes[shard]) {
+			if !hasLeader || !c.allAreVotersAt(members, targetIndexes[shard]) {
 				return fmt.Errorf("the shard %s did not become whole: %+v", shardName(shard), status)
 			}
 			c.leaders[shard] = leader
@@ -188,8 +189,8 @@ func membersOf(status client.ClusterStatus, shard int) []client.NodeStatus {
 }
 
 // leaderIn finds the node that leads the shard according to a status.
-func leaderIn(status client.ClusterStatus, shard int) (leader int, found bool) {
-	for _, node := range nodesOf(shard) {
+func (c *cluster) leaderIn(status client.ClusterStatus, shard int) (leader int, found bool) {
+	for _, node := range c.voters.nodesOf(shard) {
 		member, isMember := status.Node(nodeName(node))
 		if isMember && status.LeaderOf(member) == member.ID {
 			return node, true
@@ -198,14 +199,14 @@ func leaderIn(status client.ClusterStatus, shard int) (leader int, found bool) {
 	return 0, false
 }
 
-// allAreVotersAt reports whether the members are three voters that have all reached the index.
-func allAreVotersAt(members []client.NodeStatus, index uint64) bool {
+// allAreVotersAt reports whether the members are all of a shard's voters, and have all reached the index.
+func (c *cluster) allAreVotersAt(members []client.NodeStatus, index uint64) bool {
 	for _, member := range members {
 		if !member.Voter || !member.HasReached(index) {
 			return false
 		}
 	}
-	return len(members) == nodesPerShard
+	return len(members) == int(c.voters)
 }
 
 // verifyReplicas gives what `cluster verify` says of each member, in the order of the nodes.

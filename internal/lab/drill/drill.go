@@ -10,7 +10,8 @@
 //   - With several shards, the mover adds them, and then drains and fills the last one over and over.
 //   - The History records all of that, and Check judges it afterwards. Check reads nothing else.
 //
-// Nodes and shards are known by their index. Shard 0 is main and has the nodes 0 to 2, shard 1 has 3 to 5, and so on.
+// Nodes and shards are known by their index. With three voters, shard 0 is main and has the nodes 0 to 2,
+// shard 1 has 3 to 5, and so on.
 package drill
 
 import (
@@ -36,8 +37,11 @@ const (
 
 // Options says which faults to make.
 type Options struct {
-	// Shards is how many shards of three nodes the cluster grows to, from 1 to MaxShards.
+	// Shards is how many shards the cluster grows to, from 1 to MaxShards.
 	Shards int
+	Voters Voters
+	// Without, if set, is a safeguard that the nodes are built without. The drill should then fail.
+	Without *Safeguard
 	// Scenarios are run first, in order.
 	Scenarios []Scenario
 	// Random is how many more are drawn by the seed, which also picks their victims and how long they last.
@@ -70,7 +74,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	built, err := buildBinaries(ctx, folder, fromRelease)
+	built, err := buildBinaries(ctx, folder, fromRelease, options.Without)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +84,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	defer nodes.Kill()
 
-	d, err := startDrill(ctx, nodes, built, crashpoint.Holds(folder))
+	d, err := startDrill(ctx, nodes, options.Voters, built, crashpoint.Holds(folder))
 	if err != nil {
 		return nil, fmt.Errorf("start the cluster: %w", err)
 	}
@@ -113,7 +117,9 @@ type drill struct {
 }
 
 // startDrill starts main's nodes behind their proxies, and waits until they are a cluster. The traffic does not run yet.
-func startDrill(ctx context.Context, nodes *launch.Cluster, built binaries, holds crashpoint.Holds) (*drill, error) {
+func startDrill(
+	ctx context.Context, nodes *launch.Cluster, voters Voters, built binaries, holds crashpoint.Holds,
+) (*drill, error) {
 	network := &network{}
 	for index, node := range nodes.Nodes {
 		if err := network.startProxy(ctx, index, node.PeerProxy, node.Peer); err != nil {
@@ -123,23 +129,23 @@ func startDrill(ctx context.Context, nodes *launch.Cluster, built binaries, hold
 
 	clock := &clock{}
 	httpClient := newHTTPClient()
-	cluster, err := newCluster(nodes, httpClient, clock)
+	cluster, err := newCluster(nodes, voters, httpClient, clock)
 	if err != nil {
 		return nil, err
 	}
-	traffic, err := newTraffic(nodes, httpClient, clock)
+	traffic, err := newTraffic(nodes, voters, httpClient, clock)
 	if err != nil {
 		return nil, err
 	}
 	if err := cluster.addShard(ctx); err != nil {
 		return nil, err
 	}
-	traffic.clients.restore(nodesOf(mainShard)...)
+	traffic.clients.restore(voters.nodesOf(mainShard)...)
 
 	clock.start = time.Now() // The history begins here, with a whole cluster.
 	cluster.heldSince = 0
 	firstPhase := cluster.newPhase(allNodes(Everything))
-	history := &History{Shards: len(nodes.Shards()), Phases: []Phase{firstPhase}}
+	history := &History{Shards: len(nodes.Shards()), Voters: voters, Phases: []Phase{firstPhase}}
 	return &drill{
 		clock:    clock,
 		cluster:  cluster,
@@ -171,7 +177,7 @@ func (d *drill) failure(err error) []Violation {
 func (d *drill) runFaults(ctx context.Context, options Options) error {
 	random := rand.New(rand.NewPCG(options.Seed, 0)) //nolint:gosec // It has to be repeatable.
 	named := withGrowth(options.Scenarios, options.Shards)
-	scenarios := slices.Concat(named, drawScenarios(random, options.Random, options.Shards))
+	scenarios := slices.Concat(named, drawScenarios(random, options))
 
 	trafficCtx, stopTraffic := context.WithCancel(ctx)
 	defer func() {
@@ -219,7 +225,7 @@ func (d *drill) runFaults(ctx context.Context, options Options) error {
 
 // startRoutedTraffic first waits until main's nodes have the cluster version that this traffic needs.
 func (d *drill) startRoutedTraffic(ctx context.Context) error {
-	for _, node := range nodesOf(mainShard) {
+	for _, node := range d.cluster.voters.nodesOf(mainShard) {
 		if err := d.cluster.awaitMetricAtLeast(ctx, node, "skiff_cluster_version", fsm.Version); err != nil {
 			return err
 		}
@@ -248,7 +254,7 @@ func (d *drill) runFault(ctx context.Context, scenario Scenario, in *injector) e
 		return fmt.Errorf("%s: %w", scenario.Name, err)
 	}
 	in.expect(allNodes(Everything))
-	return nil
+	return in.clearFilesSetAside()
 }
 
 // readFinalState asks every node for all that the traffic may have left on it.

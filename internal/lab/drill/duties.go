@@ -34,31 +34,31 @@ func (d Duties) except(node int, duty Duty) Duties {
 	return d
 }
 
-// exceptShard returns the duties with those of a shard's nodes changed.
-func (d Duties) exceptShard(shard int, duty Duty) Duties {
-	for _, node := range nodesOf(shard) {
+// exceptAll returns the duties with those of some nodes changed.
+func (d Duties) exceptAll(nodes []int, duty Duty) Duties {
+	for _, node := range nodes {
 		d[node] = duty
 	}
 	return d
 }
 
 // ofShard gives what a shard owes, which is what the best of its nodes does.
-func (d Duties) ofShard(shard int) Duty {
+func (d Duties) ofShard(nodes []int) Duty {
 	strictest := Nothing
-	for _, node := range nodesOf(shard) {
+	for _, node := range nodes {
 		strictest = min(strictest, d[node])
 	}
 	return strictest
 }
 
 // through gives what a node owes for a request that needs the shards, each of which is listed once.
-func (d Duties) through(node int, shards []int) Duty {
+func (d Duties) through(voters Voters, node int, shards []int) Duty {
 	if d[node] == Nothing {
 		return Nothing
 	}
 	shardsDuty := Everything
 	for _, shard := range shards {
-		shardsDuty = max(shardsDuty, d.ofShard(shard))
+		shardsDuty = max(shardsDuty, d.ofShard(voters.nodesOf(shard)))
 	}
 	if d[node] == Everything && shardsDuty == Everything {
 		return Everything
@@ -69,7 +69,7 @@ func (d Duties) through(node int, shards []int) Duty {
 		return Refusal
 	}
 	// A node without a quorum may be cut off from the other shards too.
-	if d[node] == HeldLinks && shards[0] != shardOf(node) {
+	if d[node] == HeldLinks && shards[0] != voters.shardOf(node) {
 		return Refusal
 	}
 	return HeldLinks
@@ -79,7 +79,7 @@ func (d Duties) through(node int, shards []int) Duty {
 func (h *History) mildestDuty(node int, shards []int, span Span) Duty {
 	mildest := Everything
 	for _, phase := range h.phasesDuring(span.Start, span.End) {
-		mildest = max(mildest, phase.Duties.through(node, shards))
+		mildest = max(mildest, phase.Duties.through(h.Voters, node, shards))
 	}
 	return mildest
 }

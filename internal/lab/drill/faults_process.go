@@ -29,19 +29,32 @@ func kill(ctx context.Context, in *injector, victim int) error {
 	return in.restartAfterCrash(victim)
 }
 
-func killTwo(ctx context.Context, in *injector) error {
-	survivor := in.pickNode()
-	victims := shardmates(survivor)
-	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing).except(survivor, HeldLinks))
-	in.cluster.killNodes(victims...)
-	in.letFaultLast(ctx)
-	return in.restartAfterCrash(victims...)
+// killSome kills that many nodes of a shard.
+func killSome(count int) func(context.Context, *injector) error {
+	return func(ctx context.Context, in *injector) error {
+		victims := in.expectToLose(count)
+		in.cluster.killNodes(victims...)
+		in.letFaultLast(ctx)
+		return in.restartAfterCrash(victims...)
+	}
+}
+
+// expectToLose picks that many victims, and declares what the rest of their shard can do without them.
+func (in *injector) expectToLose(count int) (victims []int) {
+	voters := in.cluster.voters
+	victims = voters.shardmates(in.pickNode())[:count]
+	ofSurvivors := HeldLinks
+	if int(voters)-count >= voters.majority() {
+		ofSurvivors = Everything
+	}
+	in.expect(allNodes(Everything).exceptAll(voters.nodesOf(in.shard), ofSurvivors).exceptAll(victims, Nothing))
+	return victims
 }
 
 // killAll kills a whole shard. It brings one node back alone at first, which then has to serve its links without a quorum.
 func killAll(ctx context.Context, in *injector) error {
-	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing))
-	in.cluster.killNodes(nodesOf(in.shard)...)
+	in.expect(allNodes(Everything).exceptAll(in.cluster.voters.nodesOf(in.shard), Nothing))
+	in.cluster.killNodes(in.cluster.voters.nodesOf(in.shard)...)
 
 	first := in.pickNode()
 	if err := in.restartAfterCrash(first); err != nil {
@@ -53,9 +66,9 @@ func killAll(ctx context.Context, in *injector) error {
 	// The other shards learn of its return with their next poll, of which they make ten a second.
 	const untilPolled = 300 * time.Millisecond
 	notify.Pause(ctx, untilPolled)
-	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing).except(first, HeldLinks))
+	in.expect(allNodes(Everything).exceptAll(in.cluster.voters.nodesOf(in.shard), Nothing).except(first, HeldLinks))
 	in.letFaultLast(ctx)
-	return in.restartAfterCrash(shardmates(first)...)
+	return in.restartAfterCrash(in.cluster.voters.shardmates(first)...)
 }
 
 func freeze(ctx context.Context, in *injector, victim int) error {
@@ -65,9 +78,7 @@ func freeze(ctx context.Context, in *injector, victim int) error {
 }
 
 func freezeTwo(ctx context.Context, in *injector) error {
-	survivor := in.pickNode()
-	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing).except(survivor, HeldLinks))
-	freezeForAWhile(ctx, in, shardmates(survivor)...)
+	freezeForAWhile(ctx, in, in.expectToLose(2)...)
 	return nil
 }
 
@@ -84,7 +95,7 @@ func freezeForAWhile(ctx context.Context, in *injector, victims ...int) {
 // rollingRestart may fail no request at all.
 func rollingRestart(ctx context.Context, in *injector) error {
 	in.expectWritesWithin(allNodes(Everything), handOverLimit)
-	for _, node := range nodesOf(in.shard) {
+	for _, node := range in.cluster.voters.nodesOf(in.shard) {
 		if err := restartInOrder(ctx, in, node); err != nil {
 			return err
 		}

@@ -34,9 +34,9 @@ func shardDown(ctx context.Context, in *injector, down int) error {
 		return err
 	}
 
-	in.expect(allNodes(Everything).exceptShard(down, Nothing))
-	in.cluster.killNodes(nodesOf(down)...)
-	survivors := in.cluster.membersExcept(nodesOf(down)...)
+	in.expect(allNodes(Everything).exceptAll(in.cluster.voters.nodesOf(down), Nothing))
+	in.cluster.killNodes(in.cluster.voters.nodesOf(down)...)
+	survivors := in.cluster.membersExcept(in.cluster.voters.nodesOf(down)...)
 
 	var probes errgroup.Group
 	for _, node := range survivors {
@@ -58,7 +58,7 @@ func shardDown(ctx context.Context, in *injector, down int) error {
 		}
 	}
 
-	if err := in.restartAfterCrash(nodesOf(down)...); err != nil {
+	if err := in.restartAfterCrash(in.cluster.voters.nodesOf(down)...); err != nil {
 		return err
 	}
 	if err := in.cluster.awaitWhole(ctx); err != nil {
@@ -126,8 +126,8 @@ func requireListRefused(ctx context.Context, in *injector, node int) error {
 func wipeAlone(ctx context.Context, in *injector) error {
 	in.shard = in.cluster.lastShard()
 	victim := in.pickNode()
-	in.expect(allNodes(Everything).exceptShard(in.shard, Nothing))
-	in.cluster.killNodes(nodesOf(in.shard)...)
+	in.expect(allNodes(Everything).exceptAll(in.cluster.voters.nodesOf(in.shard), Nothing))
+	in.cluster.killNodes(in.cluster.voters.nodesOf(in.shard)...)
 	if err := os.RemoveAll(string(in.cluster.Nodes[victim].Data)); err != nil {
 		return err
 	}
@@ -150,5 +150,5 @@ func wipeAlone(ctx context.Context, in *injector) error {
 	if in.cluster.get(victim, "/-/ready").status == http.StatusOK {
 		return fmt.Errorf("%s is ready without its shard", nodeName(victim))
 	}
-	return in.restartAfterCrash(shardmates(victim)...)
+	return in.restartAfterCrash(in.cluster.voters.shardmates(victim)...)
 }

@@ -11,6 +11,7 @@ import (
 type History struct {
 	// Shards is how many shards the cluster has grown to.
 	Shards int
+	Voters Voters
 	// Requests are the traffic of the plain port, and Calls that of the web port.
 	Requests []Request
 	Calls    []Call
@@ -39,12 +40,16 @@ type History struct {
 	Stored    []int64
 	Checksums []string
 
+	// Replaced counts the files that nodes have set aside after damage was done to them. FalseAlarms has any others.
+	Replaced    int
+	FalseAlarms []FalseAlarm
+
 	// Greed is nil unless the greedy clients have run.
 	Greed *Greed
 }
 
 func (h *History) nodeCount() int {
-	return h.Shards * nodesPerShard
+	return h.Shards * int(h.Voters)
 }
 
 // Request is one request of the plain protocol, and what it got.
@@ -132,6 +137,13 @@ func (c Call) span() Span {
 type Crash struct {
 	Node int
 	// NoticedAt is when the node was started again.
+	NoticedAt time.Duration
+}
+
+// FalseAlarm is a file that a node has set aside as damaged, although the drill had not damaged it.
+type FalseAlarm struct {
+	Node      int
+	File      string
 	NoticedAt time.Duration
 }
 

@@ -107,7 +107,7 @@ func (h *History) waitedTooLongForMove(node int, write Span) bool {
 // mayBeRetired reports whether the node's shard may have been retired by the end of a request.
 func (h *History) mayBeRetired(node int, request Span) bool {
 	for _, rebalance := range h.rebalancesDuring(request) {
-		wasDrained := rebalance.RetiredAfter != 0 && shardOf(node) == rebalance.Shards-1
+		wasDrained := rebalance.RetiredAfter != 0 && h.Voters.shardOf(node) == rebalance.Shards-1
 		// The status may have come from a follower that was behind.
 		if wasDrained && request.End > rebalance.RetiredAfter-followerWaitLimit {
 			return true

@@ -38,6 +38,8 @@ type injector struct {
 	shard int
 	// startRoutedTraffic is for the upgrade. Without that scenario, the routed traffic runs from the beginning.
 	startRoutedTraffic func() error
+	// damaged has the nodes whose files the scenario has damaged.
+	damaged []int
 	// random makes every choice of a scenario, so that a seed repeats them.
 	random *rand.Rand
 	// randomLength is true if the scenario was drawn at random, and not asked for by name.
@@ -104,11 +106,11 @@ func (in *injector) leader() int {
 }
 
 func (in *injector) pickNode() int {
-	return nodesOf(in.shard)[in.random.IntN(nodesPerShard)]
+	return in.cluster.voters.nodesOf(in.shard)[in.random.IntN(int(in.cluster.voters))]
 }
 
 func (in *injector) pickFollower() int {
-	followers := shardmates(in.leader())
+	followers := in.cluster.voters.shardmates(in.leader())
 	return followers[in.random.IntN(len(followers))]
 }
 

@@ -56,7 +56,7 @@ func (m *mover) addShard(ctx context.Context) error {
 	}
 	m.lastIsEmpty = true
 	m.expectNoFault()
-	m.clients.restore(nodesOf(m.cluster.lastShard())...)
+	m.clients.restore(m.cluster.voters.nodesOf(m.cluster.lastShard())...)
 	return nil
 }
 
@@ -160,7 +160,7 @@ func (m *mover) awaitEnd(ctx context.Context) error {
 // dismantleLastShard stops the nodes of a retired shard in order, and deletes their data. That is no crash, so it excuses
 // no lost visit.
 func (m *mover) dismantleLastShard() error {
-	nodes := nodesOf(m.cluster.lastShard())
+	nodes := m.cluster.voters.nodesOf(m.cluster.lastShard())
 	m.clients.withdraw(nodes...)
 	m.cluster.shards--
 	m.cluster.draining = false

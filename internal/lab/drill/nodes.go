@@ -2,6 +2,7 @@ package drill
 
 import (
 	"os"
+	"slices"
 
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/internal/lab/launch"
@@ -9,10 +10,9 @@ import (
 )
 
 const (
-	nodesPerShard = 3
 	// MaxShards is the most shards that a drill can have.
 	MaxShards = 5
-	maxNodes  = MaxShards * nodesPerShard
+	maxNodes  = MaxShards * int(ThreeVoters)
 
 	mainShard = 0
 )
@@ -25,19 +25,37 @@ func shardName(shard int) string {
 	return launch.ShardName(shard)
 }
 
-func shardOf(node int) int {
-	return node / nodesPerShard
+// Voters is how many nodes each shard has.
+type Voters int
+
+// A drill with five voters has only one shard.
+const (
+	ThreeVoters Voters = 3
+	FiveVoters  Voters = 5
+)
+
+func (v Voters) shardOf(node int) int {
+	return node / int(v)
 }
 
-func nodesOf(shard int) []int {
-	first := shard * nodesPerShard
-	return []int{first, first + 1, first + 2}
+func (v Voters) nodesOf(shard int) []int {
+	var nodes []int
+	for position := range int(v) {
+		nodes = append(nodes, shard*int(v)+position)
+	}
+	return nodes
 }
 
-// shardmates lists the other two nodes of a node's shard, starting with the one after it.
-func shardmates(node int) []int {
-	members := nodesOf(shardOf(node))
-	return []int{members[(node+1)%nodesPerShard], members[(node+2)%nodesPerShard]}
+// shardmates lists the other nodes of a node's shard, starting with the one after it.
+func (v Voters) shardmates(node int) []int {
+	members := v.nodesOf(v.shardOf(node))
+	position := node % int(v)
+	return slices.Concat(members[position+1:], members[:position])
+}
+
+// majority is how many nodes of a shard make a quorum.
+func (v Voters) majority() int {
+	return int(v)/2 + 1
 }
 
 // nodeFlags are the only settings that are not the defaults: a short log, so that most faults end in a snapshot, and a
@@ -53,7 +71,7 @@ func prepareNodes(options Options, built binaries, folder string, ports *launch.
 		Binary:     built.current,
 		Flags:      nodeFlags,
 	}
-	for range options.Shards * nodesPerShard {
+	for range options.Shards * int(options.Voters) {
 		addresses, err := launch.FreeAddresses(ports)
 		if err != nil {
 			return nil, err
@@ -67,7 +85,7 @@ func prepareNodes(options Options, built binaries, folder string, ports *launch.
 
 	nodes := launch.NewCluster(config)
 	for _, node := range nodes.Nodes {
-		node.Variables = []string{crashpoint.HoldsVariable + "=" + folder}
+		node.Variables = []string{crashpoint.HoldsVariable + "=" + folder, crashpoint.ClockVariable + "=" + string(clockOf(node))}
 		if built.release != "" && node.Shard == client.MainShard {
 			node.Binary = built.release
 		}

@@ -25,10 +25,17 @@ type binaries struct {
 }
 
 // buildBinaries builds skiff from the checkout that the drill runs in and, if asked, from its history.
-func buildBinaries(ctx context.Context, folder string, withRelease bool) (binaries, error) {
+func buildBinaries(ctx context.Context, folder string, withRelease bool, without *Safeguard) (binaries, error) {
 	built := binaries{current: filepath.Join(folder, "skiff")}
-	err := launch.Build(ctx, launch.BuildOptions{Tags: []string{"crashpoints"}, Binary: built.current})
-	if err != nil {
+	options := launch.BuildOptions{Tags: []string{"crashpoints"}, Binary: built.current}
+	if without != nil {
+		var err error
+		options.Overlay, err = without.writeOverlay(ctx, folder)
+		if err != nil {
+			return binaries{}, fmt.Errorf("take out %s: %w", without.Name, err)
+		}
+	}
+	if err := launch.Build(ctx, options); err != nil {
 		return binaries{}, fmt.Errorf("build skiff (the drill runs in a checkout): %w", err)
 	}
 	if !withRelease {

@@ -83,6 +83,9 @@ func (r *Result) writeSuccess(text *strings.Builder, total tally) {
 	fmt.Fprintf(text, "%d edits and deletes, %d one-time links and %d counted visits.\n", edits, oneTimeLinks, visits)
 	domains, links := r.History.Routed.countAcknowledged()
 	fmt.Fprintf(text, "So it did for %d new domains and %d links that were opened by their hosts.\n", domains, links)
+	if r.History.Replaced > 0 {
+		fmt.Fprintf(text, "The nodes replaced %d damaged files by themselves.\n", r.History.Replaced)
+	}
 	if r.History.Shards == 1 {
 		text.WriteString("Each failure was on a node that was down, cut off or catching up.")
 		return

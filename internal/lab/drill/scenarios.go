@@ -22,7 +22,9 @@ type Scenario struct {
 	Name, About string
 	// MinShards is how many shards it needs. It is zero if any number will do.
 	MinShards int
-	run       func(context.Context, *injector) error
+	// OnlyWith is the number of voters that it needs. It is zero if any will do.
+	OnlyWith Voters
+	run      func(context.Context, *injector) error
 
 	// links is the state that it begins in, if the cluster has several shards.
 	links linkState
@@ -50,6 +52,7 @@ func Scenarios() []Scenario {
 	all := []Scenario{{
 		Name:       upgradeName,
 		About:      "start from the release, and take the nodes to this build one at a time, with faults on the way",
+		OnlyWith:   ThreeVoters,
 		run:        upgrade,
 		neverDrawn: true, // It happens only once.
 	}, growthScenario()}
@@ -57,7 +60,7 @@ func Scenarios() []Scenario {
 		all = append(all, fault.onLeader(), fault.onFollower())
 	}
 	all = append(all, clusterScenarios()...)
-	// Only Linux can cap the memory of another process.
+	// Only Linux can cap the memory of another process, and the drill's disk has only been tried there.
 	if runtime.GOOS == "linux" {
 		all = append(all, Scenario{
 			Name:       "greedy-clients",
@@ -65,6 +68,11 @@ func Scenarios() []Scenario {
 			run:        greedyClients,
 			links:      linksSpread,
 			neverDrawn: true, // It takes long, and draws nothing.
+		}, Scenario{
+			Name:              "power-cut-all",
+			About:             "cut the power of a whole shard, which drops or tears all that was not synced",
+			run:               cutAllPower,
+			needsLastingShard: true,
 		})
 	}
 	for _, point := range crashpoint.All {
@@ -125,10 +133,13 @@ func nodeFaults() []nodeFault {
 		{name: "mute", run: mute, about: "block the connections that %s opens, but not those to it"},
 		{name: "deafen", run: deafen, about: "block the connections to %s, but not those that it opens"},
 		{name: "unanswer", run: leaveUnanswered, about: "deliver what %s sends, but nothing that is sent to it"},
+		{name: "jump-clock", run: jumpClock, about: "make the clock of %s jump by minutes or by years, and back"},
 		{name: "wipe", run: wipe, about: "kill %s, delete its data folder, and start it again", needsLastingShard: true},
 	}
-	// Only Linux can make the writes of another process fail.
+	faults = append(faults, damageFaults()...)
+	// Only Linux can make the writes of another process fail, and the drill's disk has only been tried there.
 	if runtime.GOOS == "linux" {
+		faults = append(faults, powerFaults()...)
 		faults = append(faults, nodeFault{
 			name:              "break-disk",
 			run:               breakDisk,
@@ -164,9 +175,10 @@ func (f nodeFault) onFollower() Scenario {
 // clusterScenarios pick their own victims, if they have any.
 func clusterScenarios() []Scenario {
 	return []Scenario{
-		{Name: "kill-two", run: killTwo, About: "kill -9 two nodes, and restart them"},
+		{Name: "kill-two", run: killSome(2), About: "kill -9 two nodes, and restart them"},
+		{Name: "kill-three", run: killSome(3), About: "kill -9 three nodes of five, and restart them", OnlyWith: FiveVoters},
 		{Name: "freeze-two", run: freezeTwo, About: "SIGSTOP two nodes, and continue them"},
-		{Name: "kill-all", run: killAll, About: "kill -9 all three of a shard, restart one alone, and then the others"},
+		{Name: "kill-all", run: killAll, About: "kill -9 all nodes of a shard, restart one alone, and then the others"},
 		{Name: "cut-link", run: cutLink, About: "cut only the link between the leader and one follower"},
 		{Name: "slow-links", run: slowLinks, About: "delay all that passes between the nodes by 10 to 80 ms"},
 		{
@@ -243,12 +255,17 @@ func crashScenario(point crashpoint.Point) Scenario {
 	}
 }
 
-func drawScenarios(random *rand.Rand, count, shards int) []Scenario {
+// Fits reports whether the scenario can run on such a cluster.
+func (s Scenario) Fits(options Options) bool {
+	return s.MinShards <= options.Shards && (s.OnlyWith == 0 || s.OnlyWith == options.Voters)
+}
+
+func drawScenarios(random *rand.Rand, options Options) []Scenario {
 	pool := slices.DeleteFunc(Scenarios(), func(scenario Scenario) bool {
-		return scenario.neverDrawn || scenario.MinShards > shards
+		return scenario.neverDrawn || !scenario.Fits(options)
 	})
 	var drawn []Scenario
-	for range count {
+	for range options.Random {
 		drawn = append(drawn, pool[random.IntN(len(pool))])
 	}
 	return drawn

@@ -20,6 +20,9 @@ const withdrawnPause = 5 * time.Millisecond
 // are saturated, and the limits on waits would measure only that.
 const shardedThinning = 4
 
+// fiveVotersThinning is the same for each node of five. There are more of them, and each applies the writes of all.
+const fiveVotersThinning = 3
+
 // traffic is all clients of the cluster.
 type traffic struct {
 	clients *clients
@@ -28,8 +31,8 @@ type traffic struct {
 	routed  *routedTraffic
 }
 
-func newTraffic(nodes *launch.Cluster, httpClient *http.Client, clock *clock) (*traffic, error) {
-	clients := newClients(len(nodes.Nodes))
+func newTraffic(nodes *launch.Cluster, voters Voters, httpClient *http.Client, clock *clock) (*traffic, error) {
+	clients := newClients(len(nodes.Nodes), voters)
 	web, err := newWebTraffic(nodes, clients, httpClient, clock)
 	if err != nil {
 		return nil, err
@@ -48,14 +51,15 @@ func (t *traffic) start(ctx context.Context) error {
 // clients are the goroutines that send requests. Each sticks to one node, so that a hung node holds up no other's
 // requests.
 type clients struct {
+	voters  Voters
 	running sync.WaitGroup
 	// withdrawn has an entry for each node of every shard.
 	withdrawn []atomic.Bool
 }
 
 // newClients begins with every node withdrawn, as none is running yet.
-func newClients(nodeCount int) *clients {
-	c := &clients{withdrawn: make([]atomic.Bool, nodeCount)}
+func newClients(nodeCount int, voters Voters) *clients {
+	c := &clients{voters: voters, withdrawn: make([]atomic.Bool, nodeCount)}
 	for node := range nodeCount {
 		c.withdraw(node)
 	}
@@ -80,7 +84,10 @@ func (c *clients) nextNode(node int) int {
 
 // stretch takes a client's pause for one shard, and gives that for this cluster.
 func (c *clients) stretch(pause time.Duration) time.Duration {
-	shards := c.nodeCount() / nodesPerShard
+	shards := c.nodeCount() / int(c.voters)
+	if c.voters == FiveVoters {
+		return pause * fiveVotersThinning
+	}
 	if shards == 1 {
 		return pause
 	}

@@ -75,7 +75,7 @@ func (t *plainTraffic) start(ctx context.Context) {
 }
 
 func (t *plainTraffic) burst(node int) {
-	shards := len(t.nodes) / nodesPerShard
+	shards := len(t.nodes) / int(t.clients.voters)
 	var creates sync.WaitGroup
 	for range shards * burstCreatesPerShard {
 		creates.Go(func() { t.create(node, t.urls.fresh()) })
@@ -154,6 +154,19 @@ func (t *plainTraffic) lookUpOld(node int) {
 	if found {
 		t.lookUp(node, alias)
 	}
+}
+
+// pickOldCreates gives up to count of those that were acknowledged.
+func (t *plainTraffic) pickOldCreates(count int) []Request {
+	var creates []Request
+	// Most requests are lookups.
+	const triesForEach = 1000
+	for tries := 0; tries < count*triesForEach && len(creates) < count; tries++ {
+		if request, found := t.requests.pick(); found && request.acknowledged() {
+			creates = append(creates, request)
+		}
+	}
+	return creates
 }
 
 func (t *plainTraffic) lookUp(node int, alias string) {

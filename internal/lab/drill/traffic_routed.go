@@ -38,7 +38,7 @@ func (t *routedTraffic) start(ctx context.Context) error {
 		return err
 	}
 	// The first brands are made without pauses, so that the first fault meets links of every kind.
-	for _, node := range nodesOf(mainShard) {
+	for _, node := range t.web.clients.voters.nodesOf(mainShard) {
 		t.clients.once(func() { t.addBrand(ctx, node, newBrand(node, 0, t.clock), 0) })
 	}
 	// This keeps a drill of hours within the domains that a cluster may have.

@@ -105,7 +105,7 @@ func upgradeRestWhileHeld(ctx context.Context, in *injector) error {
 
 // goBack starts with the node that holds the upgrade. As a node of the release, it goes on holding it.
 func goBack(ctx context.Context, in *injector) error {
-	for node := range nodesPerShard {
+	for node := range int(in.cluster.voters) {
 		if err := replaceBinary(ctx, in, node, in.binaries.release); err != nil {
 			return err
 		}
@@ -199,7 +199,7 @@ func loseLeaderAfterRise(ctx context.Context, in *injector) error {
 	victim := in.leader()
 	in.expectWritesWithin(allNodes(Everything).except(victim, Nothing), failoverLimit)
 	in.cluster.Nodes[victim].Process.Kill()
-	if err := requireRisen(ctx, in, shardmates(victim)[0]); err != nil {
+	if err := requireRisen(ctx, in, in.cluster.voters.shardmates(victim)[0]); err != nil {
 		return err
 	}
 	return in.restartAfterCrash(victim)

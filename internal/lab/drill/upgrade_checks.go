@@ -142,7 +142,7 @@ func (c *cluster) makeLeader(ctx context.Context, node int) error {
 	if err := c.awaitWhole(ctx); err != nil {
 		return err
 	}
-	if leader := c.leaders[shardOf(node)]; leader != node {
+	if leader := c.leaders[c.voters.shardOf(node)]; leader != node {
 		return fmt.Errorf("%s leads in place of %s", nodeName(leader), nodeName(node))
 	}
 	return nil

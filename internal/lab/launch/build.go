@@ -15,6 +15,8 @@ type BuildOptions struct {
 	// Checkout is a folder of the source. If it is empty, that is the working directory.
 	Checkout string
 	Tags     []string
+	// Overlay, if set, is a file for go build's flag of that name.
+	Overlay string
 	// Binary is the path to write to. A relative path starts at Checkout.
 	Binary string
 }
@@ -22,7 +24,8 @@ type BuildOptions struct {
 // Build compiles skiff. Its error includes what the compiler said.
 func Build(ctx context.Context, options BuildOptions) error {
 	tags := strings.Join(slices.Concat(releaseTags, options.Tags), ",")
-	command := exec.CommandContext(ctx, "go", "build", "-trimpath", "-tags", tags, "-o", options.Binary, skiffPackage)
+	args := []string{"build", "-trimpath", "-tags", tags, "-overlay=" + options.Overlay, "-o", options.Binary, skiffPackage}
+	command := exec.CommandContext(ctx, "go", args...)
 	command.Dir = options.Checkout
 	output, err := command.CombinedOutput()
 	if err != nil {

@@ -1,0 +1,116 @@
+package drill
+
+import (
+	"context"
+	"errors"
+
+	"github.com/skiff/skiff/internal/lab/fakedisk"
+)
+
+// A fault of this file first restarts its victims on disks of the drill's own, and ends with a power cut of those.
+
+// survivalChances are those of a sector that was not synced: all are dropped, or the writes are torn, lightly or badly.
+var survivalChances = []float64{0, 0.5, 0.95}
+
+func powerFaults() []nodeFault {
+	faults := []nodeFault{
+		{name: "power-cut", run: cutPower, about: "cut the power of %s, which drops or tears all that was not synced"},
+		{name: "stall-disk", run: stallDisk, about: "make every write and sync of %s hang for a while"},
+		{name: "fail-syncs", run: failSyncs, about: "make every sync of %s fail and keep nothing, and cut its power later"},
+	}
+	for i := range faults {
+		faults[i].needsLastingShard = true
+	}
+	return faults
+}
+
+// onFakeDisks runs harm while the victims are on such disks, which it gets in their order. It then cuts their power, and restarts them.
+func (in *injector) onFakeDisks(ctx context.Context, victims []int, harm func(disks []*fakedisk.Disk) error) error {
+	leader := in.leader()
+	in.expect(allNodes(Everything).exceptAll(victims, Nothing))
+	in.cluster.killNodes(victims...)
+
+	disks, err := in.mountDisks(victims)
+	if err == nil {
+		err = in.restartUnder(ctx, leader, victims)
+	}
+	if err == nil {
+		in.expect(allNodes(Everything))
+		err = harm(disks)
+	}
+
+	// This also has to follow a failure, or the disks would stay mounted.
+	in.expect(allNodes(Everything).exceptAll(victims, Nothing))
+	in.cluster.killNodes(victims...)
+	chance := survivalChances[in.random.IntN(len(survivalChances))]
+	for _, disk := range disks {
+		err = errors.Join(err, disk.CutPower(in.random, chance))
+	}
+	if err != nil {
+		return err
+	}
+	return in.restartAfterCrash(victims...)
+}
+
+// mountDisks also gives those that it has mounted before an error.
+func (in *injector) mountDisks(nodes []int) ([]*fakedisk.Disk, error) {
+	var disks []*fakedisk.Disk
+	for _, node := range nodes {
+		disk, err := fakedisk.Mount(string(in.cluster.Nodes[node].Data))
+		if err != nil {
+			return disks, err
+		}
+		disks = append(disks, disk)
+	}
+	return disks, nil
+}
+
+// restartUnder restarts nodes, and sees to it that the shard has the same leader as before.
+func (in *injector) restartUnder(ctx context.Context, leader int, nodes []int) error {
+	if err := in.restartAfterCrash(nodes...); err != nil {
+		return err
+	}
+	if err := in.cluster.awaitWhole(ctx); err != nil {
+		return err
+	}
+	return in.cluster.makeLeader(ctx, leader)
+}
+
+func cutPower(ctx context.Context, in *injector, victim int) error {
+	return cutPowerOf(ctx, in, []int{victim})
+}
+
+func cutAllPower(ctx context.Context, in *injector) error {
+	return cutPowerOf(ctx, in, in.cluster.voters.nodesOf(in.shard))
+}
+
+func cutPowerOf(ctx context.Context, in *injector, victims []int) error {
+	return in.onFakeDisks(ctx, victims, func([]*fakedisk.Disk) error {
+		in.letFaultLast(ctx) // That is when the writes are made which the cut could take.
+		return nil
+	})
+}
+
+func stallDisk(ctx context.Context, in *injector, victim int) error {
+	return in.onFakeDisks(ctx, []int{victim}, func(disks []*fakedisk.Disk) error {
+		in.expect(allNodes(Everything).except(victim, Nothing))
+		resume := disks[0].Stall()
+		in.letFaultLast(ctx)
+		resume()
+		// It has to come back without a restart.
+		return in.cluster.awaitWhole(ctx)
+	})
+}
+
+// failSyncs expects the victim to leave Raft, and to go on serving the links that it holds.
+func failSyncs(ctx context.Context, in *injector, victim int) error {
+	return in.onFakeDisks(ctx, []int{victim}, func(disks []*fakedisk.Disk) error {
+		in.expect(allNodes(Everything).except(victim, HeldLinks))
+		disks[0].FailSyncs()
+		if err := in.cluster.awaitMetricAtLeast(ctx, victim, `skiff_raft_role{role="none"}`, 1); err != nil {
+			return err
+		}
+		in.letFaultLast(ctx)
+		return nil
+	})
+}
