@@ -104,6 +104,44 @@ func TestALogThatIsCutOffOrHasAZeroedPageIsWholeOrRefused(t *testing.T) {
 	assert.Greater(t, refused, 20)
 }
 
+// A page that seems empty could make a member pass for a new node, which has promised nothing.
+func TestAPageThatHasLostItsCountIsNotTakenAsEmpty(t *testing.T) {
+	sound, err := os.ReadFile(closedLog(t))
+	require.NoError(t, err)
+	const (
+		countOffset       = 10
+		bucketHeaderBytes = 16
+		valuesBucket      = "conf"
+	)
+	var pages []int
+	for start := 0; start < len(sound); start += spoil.PageBytes {
+		pages = append(pages, start)
+		// The page of a small bucket lies within that of its name.
+		name := bytes.Index(sound[start:start+spoil.PageBytes], []byte(valuesBucket))
+		if name >= 0 {
+			pages = append(pages, start+name+len(valuesBucket)+bucketHeaderBytes)
+		}
+	}
+
+	for _, start := range pages {
+		content := bytes.Clone(sound)
+		content[start+countOffset] = 0
+		requireWholeOrRefused(t, content)
+	}
+}
+
+func TestALogWithoutEntriesOpensAgain(t *testing.T) {
+	path := closedLog(t)
+	store, err := storage.Open(path, slog.Default())
+	require.NoError(t, err)
+	require.NoError(t, store.Log.DeleteRange(1, entries))
+	require.NoError(t, store.Close())
+
+	store, err = storage.Open(path, slog.Default())
+	require.NoError(t, err)
+	require.NoError(t, store.Close())
+}
+
 func TestChangedValuesAreRefused(t *testing.T) {
 	for _, text := range []string{"entry 020", "entry 059", "the cluster", "CurrentTerm", "CurrentTerm\x00\x00\x00\x00\x00\x00\x00\x07"} {
 		path := closedLog(t)

@@ -249,6 +249,11 @@ func elementsOf(header pageHeader, page []byte) (elements []element, isSound boo
 	if next > len(page) || (!isLeaf && !isBranch) {
 		return nil, false
 	}
+	if count == 0 {
+		// No first key shows whether that count is right. But bbolt leaves the rest of an empty page blank.
+		rest := bytes.TrimRight(page[pageHeaderBytes:], "\x00")
+		return nil, len(rest) == 0
+	}
 
 	for i := range count {
 		start := pageHeaderBytes + i*elementBytes
