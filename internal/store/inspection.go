@@ -47,10 +47,12 @@ func (i *Inspection) Copy(ctx context.Context) (io.ReadCloser, statemachine.Dige
 	if err != nil {
 		return nil, statemachine.Digest{}, err
 	}
-	digest, err := i.copyAndCheck(ctx, file.Name())
+	digest, copyErr := i.copyAndCheck(ctx, file.Name())
 	// The open file can still be read without its name, and so it can't be left behind.
-	if err := errors.Join(err, os.Remove(file.Name())); err != nil {
-		return nil, statemachine.Digest{}, errors.Join(fmt.Errorf("copy database: %w", i.store.memory.note(err)), file.Close())
+	removeErr := os.Remove(file.Name())
+	if err := errors.Join(copyErr, removeErr); err != nil {
+		failure := fmt.Errorf("copy database: %w", i.store.memory.note(err))
+		return nil, statemachine.Digest{}, errors.Join(failure, file.Close())
 	}
 	packed, err := archive.Pack(file)
 	return packed, digest, err

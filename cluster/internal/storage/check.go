@@ -70,11 +70,7 @@ func (s *Store) checkContent() error {
 	if err := s.checkValues(); err != nil {
 		return err
 	}
-	first, err := s.file.FirstIndex()
-	if err != nil {
-		return err
-	}
-	last, err := s.file.LastIndex()
+	first, last, err := s.file.ends()
 	if err != nil {
 		return err
 	}
@@ -131,11 +127,7 @@ func (s *Store) Scrub(rest func() error) error {
 	if err := s.checkValues(); err != nil {
 		return err
 	}
-	first, err := s.file.FirstIndex()
-	if err != nil {
-		return err
-	}
-	last, err := s.file.LastIndex()
+	first, last, err := s.file.ends()
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,19 @@ func (f *file) LastIndex() (uint64, error) {
 	return guarded(f, f.bolt.LastIndex)
 }
 
+// ends gives the indexes of the first and the last entry. Both are 0 if the log is empty.
+func (f *file) ends() (first, last uint64, err error) {
+	first, err = f.FirstIndex()
+	if err != nil {
+		return 0, 0, err
+	}
+	last, err = f.LastIndex()
+	if err != nil {
+		return 0, 0, err
+	}
+	return first, last, nil
+}
+
 func (f *file) GetLog(index uint64, entry *raft.Log) error {
 	return f.guard(func() error {
 		err := f.readEntry(index, entry)

@@ -137,7 +137,7 @@ func (p *Panel) hear(ctx context.Context, met meeting, part statemachine.Part) [
 		if err != nil {
 			return nil // If it has met damage, it knows that itself.
 		}
-		return &ballot{node: member.Target, sum: answer.Sum, isEcho: answer.IsEcho}
+		return answer.from(member.Target)
 	})
 	return cast(ballots)
 }

@@ -33,6 +33,10 @@ type sentBallot struct {
 	IsEcho bool   `cbor:"2,keyasint,omitempty"`
 }
 
+func (s sentBallot) from(sender peer.Target) *ballot {
+	return &ballot{node: sender, sum: s.Sum, isEcho: s.IsEcho}
+}
+
 func (p *Panel) ownBallot(sum uint64) ballot {
 	return ballot{node: p.node.Self, sum: sum, isEcho: p.node.Store.Identity.Get().IsEcho}
 }
@@ -147,7 +151,7 @@ func (p *Panel) CompareResults(ctx context.Context, span instance.Span) error {
 		if err != nil {
 			return nil
 		}
-		return &ballot{node: member.Target, sum: answer.Sum, isEcho: answer.IsEcho}
+		return answer.from(member.Target)
 	})
 	ballots := append(cast(answers), p.ownBallot(own))
 	return p.settle(ballots, fmt.Sprintf("results for the entries %d to %d", span.After+1, span.Through))
