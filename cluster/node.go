@@ -225,13 +225,12 @@ func (n *Node) enterCluster() error {
 // startBackgroundWork gives each step that may block a goroutine of its own.
 func (n *Node) startBackgroundWork() {
 	life := n.instance.Life
-	failover := health.NewFailover(n.instance, n.peers, n.self, n.transport.StandForElection)
 	life.Every(limits.Tick, func() {
 		n.instance.Leader() // This ends the leader context if the leader has changed.
 		n.peers.FollowMembers()
 		n.self.Review()
-		failover.Step()
 	})
+	life.Go(health.NewFailover(n.instance, n.peers, n.self, n.transport.StandForElection).Run)
 	life.Every(limits.Tick, n.self.NoteRunning)
 	life.Every(limits.Tick, n.joiner.Step)
 	life.Every(limits.Tick, (&membership.Recorder{Node: n.instance}).Step)

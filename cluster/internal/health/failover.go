@@ -42,8 +42,14 @@ func NewFailover(node *instance.Instance, peers *Monitor, self *Self, stand func
 	return &Failover{node: node, peers: peers, self: self, stand: stand}
 }
 
-// Step must be called at each tick, from one goroutine.
-func (f *Failover) Step() {
+// Run works until the node stops.
+func (f *Failover) Run() {
+	for f.node.Life.Pause(f.peers.Pace()) {
+		f.step()
+	}
+}
+
+func (f *Failover) step() {
 	members := f.node.Members()
 	leaderless := f.peers.Leaderless()
 	f.noteElection(leaderless)

@@ -88,9 +88,24 @@ func (m *Monitor) FollowMembers() {
 
 func (m *Monitor) keepPolling(ctx context.Context, w *watch) {
 	m.poll(ctx, w)
-	for notify.Pause(ctx, limits.Tick) {
+	for notify.Pause(ctx, m.Pace()) {
 		m.poll(ctx, w)
 	}
+}
+
+// Pace is the time between two polls, and between two steps of failover. It is short once the leader's messages have stopped: an
+// election needs news from several nodes in turn, and each could add a tick to the pause in writes.
+func (m *Monitor) Pace() time.Duration {
+	r := m.node.Raft()
+	if r == nil {
+		return limits.Tick
+	}
+	// Raft sends a follower something at least once a tick. After RaftTimeout, there is no majority to hurry for.
+	silence := time.Since(r.LastContact())
+	if silence > limits.Tick && silence < limits.RaftTimeout {
+		return limits.QuickTick
+	}
+	return limits.Tick
 }
 
 func (m *Monitor) poll(ctx context.Context, w *watch) {

@@ -11,6 +11,8 @@ const (
 	RPCTimeout = 3 * time.Second
 	// Tick is how often a node polls its peers and reviews its own situation.
 	Tick = 100 * time.Millisecond
+	// QuickTick takes the place of Tick for the polls and for failover, while writes may be waiting for a new leader.
+	QuickTick = 20 * time.Millisecond
 	// Silence is how long a peer may go without answering before it counts as unreachable.
 	Silence = 800 * time.Millisecond
 	// LeaderSilence is how long a leader may be out of touch before it is replaced. It can be shorter than Silence, because it
