@@ -13,8 +13,9 @@ import (
 )
 
 // leaderPatience is how long a link that this node holds waits for the leader to say that no other comes first. A node
-// that has just been cut off does not know so yet, and must go on serving.
-const leaderPatience = time.Second
+// that has just been cut off does not know so yet, and must go on serving. It outlasts a failover, and leaves time for the
+// lookup before it within the second that promise 3 allows.
+const leaderPatience = 800 * time.Millisecond
 
 // heldLive finds the live link whose alias is exactly the path. No other could win over it, so it needs no
 // confirmation.
