@@ -158,9 +158,31 @@ func (c *Cluster) Settle() *Node {
 			targetIndex = leaderStatus.AppliedIndex
 		}
 		leader, err = c.settledLeader(status, targetIndex)
-		return err
+		if err != nil {
+			return err
+		}
+		return c.checkVotesAreKnown(status)
 	})
 	return leader
+}
+
+// checkVotesAreKnown fails while a running node has yet to hear of a member's vote. The leader counts that at once, and the
+// applied index does not show it.
+func (c *Cluster) checkVotesAreKnown(first client.ClusterStatus) error {
+	for _, n := range c.Running()[1:] {
+		own, err := n.Client().ClusterStatus(c.t.Context())
+		if err != nil {
+			return err
+		}
+		for _, other := range c.Running() {
+			want, _ := first.Node(other.Settings.ID)
+			got, isKnown := own.Node(other.Settings.ID)
+			if !isKnown || got.Voter != want.Voter {
+				return fmt.Errorf("%s has not heard of the place of %s: %+v", n.Settings.ID, other.Settings.ID, own)
+			}
+		}
+	}
+	return nil
 }
 
 // settledLeader returns the leader, if the status shows every running node as a ready member that has reached the index.
