@@ -15,6 +15,8 @@ var (
 	ErrClock = fault.ErrClock
 	// ErrRefused is wrapped by the refusal of a change to the cluster, and of an entry that it can't apply.
 	ErrRefused = fault.ErrRefused
+	// ErrFewCompared ends a comparison of the replicas that has found no fault, but in which no majority took part.
+	ErrFewCompared = fault.ErrFewCompared
 	// ErrRemoved stops a node that is no longer a member.
 	ErrRemoved = fault.ErrRemoved
 	// ErrRestart stops a node that mends its data folder at its next start.

@@ -29,6 +29,8 @@ var (
 	// ErrReplicaStopped is the answer of a node that has failed to apply an entry.
 	ErrReplicaStopped = errors.New("this replica has stopped applying the log")
 
+	// ErrFewCompared ends a comparison that has found no fault, but in which no majority took part.
+	ErrFewCompared = errors.New("too few replicas could be compared")
 	// ErrDiverged is the state of a node that has applied entries which its cluster no longer has.
 	ErrDiverged = errors.New("this node has diverged from its leader, as after old data folders were put back on other nodes; " +
 		"to keep its data, run `skiff cluster recover` on it, and to keep theirs, move its data folder aside and start it with --join")

@@ -186,7 +186,7 @@ func (c *Comparer) CompareAll(ctx context.Context) error {
 		}
 	}
 	if 2*fewest <= voters {
-		return fmt.Errorf("%w: only %d of the replicas could be compared", fault.ErrNoQuorum, fewest)
+		return fmt.Errorf("%w: %d of %d", fault.ErrFewCompared, fewest, voters)
 	}
 	return nil
 }

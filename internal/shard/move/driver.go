@@ -1,6 +1,6 @@
 // Package move takes slots from one shard to another while both serve. The leader of main drives it, in these stages:
 //
-//  1. The destination and the source record the move. The source begins to note which rows change.
+//  1. The source compares its replicas. Both shards record the move, and the source begins to note which rows change.
 //  2. The rows are copied and checked, and then those that have changed, until few are left. They stay hidden.
 //  3. The source freezes the slots: writes wait, and reads go on. The rest is copied.
 //  4. The source releases the slots. From here, the move only goes forward.
@@ -23,6 +23,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/peer"
@@ -60,11 +61,20 @@ func NewDriver(router *shard.Router, replica store.Reader, logger *slog.Logger) 
 		}
 		return question.AnswerFrom(replica)
 	}
-	d := &Driver{
-		router: router,
-		shards: routedShards{Router: router, readCall: shard.NewCall(router, "read for move", answer)},
-		logger: logger,
+	compare := func(ctx context.Context, _ struct{}) (struct{}, error) {
+		err := router.Node().CompareReplicas(ctx)
+		if errors.Is(err, cluster.ErrFewCompared) {
+			// None has contradicted the leader. To wait for more would keep the links in a shard that is failing.
+			return struct{}{}, nil
+		}
+		return struct{}{}, err
 	}
+	shards := routedShards{
+		Router:      router,
+		readCall:    shard.NewCall(router, "read for move", answer),
+		compareCall: shard.NewCall(router, "compare for move", compare),
+	}
+	d := &Driver{router: router, shards: shards, logger: logger}
 	d.problem.Store(new(""))
 	d.problemCall = shard.NewCall(router, "move problem", func(context.Context, struct{}) (string, error) {
 		return *d.problem.Load(), nil
@@ -75,7 +85,13 @@ func NewDriver(router *shard.Router, replica store.Reader, logger *slog.Logger) 
 // routedShards is the Shards of a running cluster.
 type routedShards struct {
 	*shard.Router
-	readCall *shard.Call[Question, Answer]
+	readCall    *shard.Call[Question, Answer]
+	compareCall *shard.Call[struct{}, struct{}]
+}
+
+func (s routedShards) CompareReplicas(ctx context.Context, name string) error {
+	_, err := s.compareCall.Do(ctx, name, struct{}{})
+	return err
 }
 
 func (s routedShards) StartRead(ctx context.Context, name string, question Question) func() (Answer, error) {

@@ -147,6 +147,10 @@ func (r *run) begin() error {
 		return err
 	}
 	if r.source.Part.Move.ID != r.move.ID {
+		// The rows are read from one replica and then deleted from all. A row which that one has lost would be gone for good.
+		if err := r.shards.CompareReplicas(r.ctx, r.move.From); err != nil {
+			return fmt.Errorf("compare the source's replicas: %w", err)
+		}
 		if err := r.pointToDisplaced(); err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ type Shards interface {
 	StartRead(ctx context.Context, shard string, question Question) func() (Answer, error)
 	// SyncCatalogue returns once the shard has the catalogue as it is now.
 	SyncCatalogue(ctx context.Context, shard string) error
+	// CompareReplicas fails if the shard's leader holds something else than the other replicas that answer. It reads them all.
+	CompareReplicas(ctx context.Context, shard string) error
 	Now() link.Time
 }
 

@@ -128,6 +128,11 @@ func (w *world) StartRead(_ context.Context, shard string, question move.Questio
 	return func() (move.Answer, error) { return answer, nil }
 }
 
+// CompareReplicas has nothing to compare, as a shard has one replica here.
+func (w *world) CompareReplicas(context.Context, string) error {
+	return nil
+}
+
 func (w *world) SyncCatalogue(_ context.Context, shard string) error {
 	main := w.shards[directory.Main]
 	for shard != directory.Main && w.shards[shard].Holding().Catalogue != main.Holding().Catalogue {
