@@ -81,35 +81,46 @@ func secondsRoundedUp(t link.Time) int64   { return secondsRoundedDown(t-1) + 1 
 
 // Insert stores links whose aliases are free. Keep is how long those that have an owner stay after they expire.
 func (tx *Tx) Insert(keep link.Lifetime, records ...link.Record) error {
-	areFull := slices.ContainsFunc(records, isFull)
-	statements := insertBareLinks
-	if areFull {
-		statements = insertFullLinks
-	}
-	insert := statements.withoutChecksum
-	if tx.hasChecksums() {
-		insert = statements.withChecksum
-	}
-
-	err := insertAllOrFail(tx, insert, records, func(args []any, record link.Record) ([]any, error) {
+	shape := rowShape{isFull: slices.ContainsFunc(records, isFull), hasChecksum: tx.hasChecksums()}
+	appendValues := func(args []any, record link.Record) ([]any, error) {
 		stored, err := newRowToWrite(record, keep)
 		if err != nil {
 			return nil, err
 		}
-		if areFull {
-			args = stored.appendFullValues(args)
-		} else {
-			args = stored.appendBareValues(args)
-		}
-		if tx.hasChecksums() {
-			args = append(args, stored.rightChecksum())
-		}
-		return args, nil
-	})
-	if err != nil {
+		return shape.appendValues(args, &stored), nil
+	}
+	if err := insertAllOrFail(tx, shape.insert(), records, appendValues); err != nil {
 		return err
 	}
 	return tx.indexAll(records...)
+}
+
+// rowShape says which columns an insert fills.
+type rowShape struct {
+	isFull, hasChecksum bool
+}
+
+func (s rowShape) insert() bulkInsert {
+	statements := insertBareLinks
+	if s.isFull {
+		statements = insertFullLinks
+	}
+	if s.hasChecksum {
+		return statements.withChecksum
+	}
+	return statements.withoutChecksum
+}
+
+func (s rowShape) appendValues(args []any, stored *rowToWrite) []any {
+	if s.isFull {
+		args = stored.appendFullValues(args)
+	} else {
+		args = stored.appendBareValues(args)
+	}
+	if s.hasChecksum {
+		args = append(args, stored.rightChecksum())
+	}
+	return args
 }
 
 // indexAll does all that storing new links takes besides their own rows.

@@ -55,6 +55,13 @@ func (c *checkedCopy) fill(ctx context.Context, own statemachine.Inspection) (st
 	return digest, err
 }
 
+func (c *checkedCopy) discard() error {
+	if c.archive == nil {
+		return nil
+	}
+	return c.archive.Close()
+}
+
 func (p *Panel) copyAndCompare(ctx context.Context, receiver peer.ID) (checkedCopy, error) {
 	if p.node.Checks == nil {
 		archive, err := p.node.Machine.Copy()
@@ -70,14 +77,18 @@ func (p *Panel) copyAndCompare(ctx context.Context, receiver peer.ID) (checkedCo
 	var copied checkedCopy
 	whole := statemachine.Part{Rows: statemachine.AllRows}
 	compared, err := p.compare(ctx, receiver, whole, copied.fill)
+	if err != nil {
+		return checkedCopy{}, errors.Join(err, copied.discard())
+	}
 	copied.isWitnessed = compared.Replicas > 1
-	if dispute := p.node.Dispute(); err == nil && dispute != "" && !copied.isWitnessed {
-		err = fmt.Errorf("%w: %s", damage.ErrFound, dispute)
+
+	// A dispute is not settled by the other party's absence.
+	dispute := p.node.Dispute()
+	if dispute != "" && !copied.isWitnessed {
+		refusal := fmt.Errorf("%w: %s", damage.ErrFound, dispute)
+		return checkedCopy{}, errors.Join(refusal, copied.discard())
 	}
-	if err != nil && copied.archive != nil {
-		return checkedCopy{}, errors.Join(err, copied.archive.Close())
-	}
-	return copied, err
+	return copied, nil
 }
 
 func (p *Panel) tellEcho(ctx context.Context, node peer.Target, isEcho bool) error {
