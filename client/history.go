@@ -74,7 +74,7 @@ func (d DomainLinks) PurgeLink(ctx context.Context, alias string) error {
 // AuditQuery picks a page of the audit. The zero AuditQuery picks the newest 50 of all changes.
 type AuditQuery struct {
 	User   string `query:"user" doc:"Only the changes that this user made, who may have been removed."`
-	Kind   string `query:"kind" doc:"Only the changes to a link, user, key, team or domain."`
+	Kind   string `query:"kind" doc:"Only the changes to a link, user, key, team, domain or webhook."`
 	From   Date   `query:"from" doc:"A date in UTC, or RFC 3339. Like to, it is included."`
 	To     Date   `query:"to"`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"50 unless given."`

@@ -203,7 +203,7 @@ func (c *serveCommand) addOperationFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.Drain, "drain", s.Drain, "how long to go on serving after SIGTERM, while balancers notice")
 	flags.Var(&s.DiskReserve, "disk-reserve", "free space below which no links are made")
 	flags.Var(&s.LogSegment, "log-segment", "Raft log written between snapshots; one to two segments are kept")
-	flags.DurationVar(&s.ScrubEvery, "scrub-every", s.ScrubEvery,
+	flags.Var(&s.ScrubEvery, "scrub-every",
 		"least time between two passes of the checks for damage, which keep to a hundredth of a core")
 	flags.BoolVar(&s.RotateSecret, "rotate-secret", false, "accept a cluster secret other than the one last used")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/internal/lab/spoil"
 	"github.com/skiff/skiff/internal/lab/testcluster"
+	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/node"
 )
 
@@ -216,7 +217,7 @@ func awaitNote(t *testing.T, n *testcluster.Node) {
 }
 
 func TestARunningNodeRestartsToReplaceItsLog(t *testing.T) {
-	c := startWithLinks(t, 3, func(s *node.Settings) { s.ScrubEvery = 100 * time.Millisecond })
+	c := startWithLinks(t, 3, func(s *node.Settings) { s.ScrubEvery = link.Lifetime(100 * time.Millisecond) })
 	n := c.Settle()
 	awaitNote(t, n)
 	require.NoError(t, spoil.Text(n.Settings.Data.RaftLog(), targetOf(victim)))

@@ -188,7 +188,7 @@ func (s *Server) clusterConfig(bound *net.TCPAddr) cluster.Config {
 		Machine:          s.replica,
 		DiskLow:          s.replica.diskLow,
 		SegmentBytes:     int64(settings.LogSegment),
-		ScrubInterval:    settings.ScrubEvery,
+		ScrubInterval:    time.Duration(settings.ScrubEvery),
 		CheckRoomForCopy: s.replica.checkRoomForCopy,
 
 		Shard:  settings.Shard,

@@ -88,7 +88,7 @@ type Settings struct {
 	Drain       time.Duration
 	DiskReserve settings.Bytes
 	LogSegment  settings.Bytes
-	ScrubEvery  time.Duration
+	ScrubEvery  link.Lifetime
 
 	// ClockShift has no flag. With it, a test gives one node a wrong clock.
 	ClockShift func() time.Duration
@@ -127,7 +127,7 @@ func Defaults() Settings {
 		Drain:       2 * time.Second,
 		DiskReserve: 256 << 20,
 		LogSegment:  cluster.DefaultSegmentBytes,
-		ScrubEvery:  cluster.DefaultScrubInterval,
+		ScrubEvery:  link.Lifetime(cluster.DefaultScrubInterval),
 	}
 }
 
@@ -165,8 +165,8 @@ func (s *Settings) check() error {
 		return errors.New("--slow-read must not be below zero; 0 forwards every lookup")
 	case s.ForwardTimeout <= 0:
 		return errors.New("--forward-timeout must be above zero; --cache local never forwards")
-	case s.ScrubEvery <= 0:
-		return errors.New("--scrub-every must be above zero")
+	case s.ScrubEvery <= 0 || s.ScrubEvery == link.Forever:
+		return errors.New("--scrub-every: write a time such as 10m or 1d; the checks can't be turned off")
 	case s.LogSegment < minSegmentBytes:
 		return fmt.Errorf("--log-segment must be at least %v", settings.Bytes(minSegmentBytes))
 	}

@@ -136,6 +136,8 @@ func (s *Self) Leave() {
 // CutOff says why waiting for a leader is pointless just now, if it is.
 func (s *Self) CutOff() error {
 	switch {
+	case errors.Is(s.node.HaltCause(), fault.ErrDiverged):
+		return errors.New("this node has diverged from it; see `skiff cluster status`")
 	case s.node.HaltCause() != nil:
 		return errors.New("this node has left it after a fault; see its log")
 	case s.node.Life.Ended():
