@@ -88,7 +88,12 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the cluster: %w", err)
 	}
+	stalls, err := watchForStalls(ctx, folder, d.clock)
+	if err != nil {
+		return nil, err
+	}
 	violations := d.run(ctx, options)
+	d.history.Stalls = stalls.stop()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skiff/skiff/internal/lab/launch"
 	"github.com/skiff/skiff/internal/lab/spoil"
@@ -36,7 +37,12 @@ func damageFaults() []nodeFault {
 		faults[i].about += ", at rest or while it runs"
 		faults[i].needsLastingShard = true
 	}
-	return faults
+	return append(faults, nodeFault{
+		name:              "flip-urls",
+		run:               flipURLs,
+		about:             "flip a bit in some URLs of %s, and start it cut off from the others",
+		needsLastingShard: true,
+	})
 }
 
 // databaseFiles has the write-ahead log too, in which a new link may still be.
@@ -88,16 +94,12 @@ func damageLog(in *injector, node *launch.Node, _ []string) error {
 func damageWith(harmFiles harm) func(context.Context, *injector, int) error {
 	return func(ctx context.Context, in *injector, victim int) error {
 		node := in.cluster.Nodes[victim]
-		aimed := in.traffic.plain.pickOldCreates(aimedLinks)
-		urls := lists.Convert(aimed, func(create Request) string { return create.URL })
-		in.damaged = append(in.damaged, victim)
-		in.expect(allNodes(Everything).except(victim, Nothing))
-
+		aimed := in.aimAt(victim)
 		isAtRest := in.random.IntN(2) == 0
 		if isAtRest {
 			node.Process.Kill()
 		}
-		if err := harmFiles(in, node, urls); err != nil {
+		if err := harmFiles(in, node, urlsOf(aimed)); err != nil {
 			return err
 		}
 		if !isAtRest {
@@ -110,21 +112,60 @@ func damageWith(harmFiles harm) func(context.Context, *injector, int) error {
 			node.Process.Kill()
 		}
 
-		if err := in.restartAfterCrash(victim); err != nil {
+		if err := in.restartAndAsk(ctx, victim, aimed); err != nil {
 			return err
 		}
-		if err := in.cluster.awaitHealthy(ctx, victim); err != nil {
-			return err
-		}
-		in.askFor(victim, aimed)
 		return in.awaitHealed(ctx, victim)
 	}
 }
 
-func (in *injector) askFor(node int, creates []Request) {
-	for _, create := range creates {
-		in.traffic.plain.lookUp(node, create.Body)
+// flipURLs leaves the links' own checksums as the only guard. The database still opens, and no other replica can be asked.
+func flipURLs(ctx context.Context, in *injector, victim int) error {
+	node := in.cluster.Nodes[victim]
+	aimed := in.aimAt(victim)
+	node.Process.Kill()
+	if err := harmEach(databaseFiles(node), urlsOf(aimed), spoil.Text); err != nil {
+		return err
 	}
+
+	in.network.setConditions(in.isolationOf(victim))
+	if err := in.restartAndAsk(ctx, victim, aimed); err != nil {
+		return err
+	}
+	in.network.setConditions(conditions{})
+	return in.awaitHealed(ctx, victim)
+}
+
+// aimAt comes before any damage. It excuses the victim from answering, and picks the links to damage on purpose.
+func (in *injector) aimAt(victim int) []Request {
+	in.damaged = append(in.damaged, victim)
+	in.expect(allNodes(Everything).except(victim, Nothing))
+	return in.traffic.plain.pickOldCreates(aimedLinks)
+}
+
+func urlsOf(creates []Request) []string {
+	return lists.Convert(creates, func(create Request) string { return create.URL })
+}
+
+// restartAndAsk asks as soon as the node answers, which may be before it has found the damage.
+func (in *injector) restartAndAsk(ctx context.Context, victim int, aimed []Request) error {
+	if err := in.restartAfterCrash(victim); err != nil {
+		return err
+	}
+	if err := in.cluster.awaitHealthy(ctx, victim); err != nil {
+		return err
+	}
+	in.askFor(victim, aimed)
+	return nil
+}
+
+// askFor asks for all at once, as each refusal may take seconds.
+func (in *injector) askFor(node int, creates []Request) {
+	var asking sync.WaitGroup
+	for _, create := range creates {
+		asking.Go(func() { in.traffic.plain.lookUp(node, create.Body) })
+	}
+	asking.Wait()
 }
 
 // awaitHealed returns once the node has been scrubbed and compared since it started, and knows of no damage.

@@ -13,13 +13,17 @@ const (
 
 // isolate cuts the victim off from all other nodes.
 func isolate(ctx context.Context, in *injector, victim int) error {
+	cutOffForAWhile(ctx, in, victim, in.isolationOf(victim))
+	return nil
+}
+
+func (in *injector) isolationOf(victim int) conditions {
 	var harm conditions
 	for _, other := range in.cluster.membersExcept(victim) {
 		harm.blockedCalls[victim][other] = true
 		harm.blockedCalls[other][victim] = true
 	}
-	cutOffForAWhile(ctx, in, victim, harm)
-	return nil
+	return harm
 }
 
 // mute blocks the connections that the victim opens.

@@ -44,6 +44,9 @@ type History struct {
 	Replaced    int
 	FalseAlarms []FalseAlarm
 
+	// Stalls are the times at which the machine itself held all nodes up. They excuse nothing, but explain a long wait.
+	Stalls []Span
+
 	// Greed is nil unless the greedy clients have run.
 	Greed *Greed
 }

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,7 @@ func (r *Result) String() string {
 	if r.History.Greed != nil {
 		fmt.Fprintf(&text, "\n%v\n", r.History.Greed)
 	}
+	r.writeStalls(&text)
 	if len(r.Violations) == 0 {
 		r.writeSuccess(&text, total)
 	} else {
@@ -70,6 +72,18 @@ func writeTable(text *strings.Builder, byScenario map[string]tally, total tally)
 	}
 	writeRow("all", total)
 	_ = table.Flush()
+}
+
+func (r *Result) writeStalls(text *strings.Builder) {
+	stalls := r.History.Stalls
+	if len(stalls) == 0 {
+		return
+	}
+	fmt.Fprintf(text, "\nThe machine or its disk stood still %d times, which delays every node:\n", len(stalls))
+	longestFirst := slices.SortedFunc(slices.Values(stalls), func(a, b Span) int { return cmp.Compare(b.length(), a.length()) })
+	for _, stall := range longestFirst[:min(shownPerRule, len(stalls))] {
+		fmt.Fprintf(text, "  at %.2f s (%s): %v\n", stall.Start.Seconds(), r.describeFaultAt(stall.Start), stall.length().Round(time.Millisecond))
+	}
 }
 
 func (r *Result) writeSuccess(text *strings.Builder, total tally) {

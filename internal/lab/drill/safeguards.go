@@ -34,7 +34,7 @@ func Safeguards() []Safeguard {
 		replacement: "err := error(nil);",
 	}, {
 		Name:        "link-checksum",
-		NoticedBy:   "flip-bits-follower",
+		NoticedBy:   "flip-urls-follower",
 		file:        "internal/store/link_row.go",
 		text:        `return damage.Found("the link %.200q fails its checksum", l.key)`,
 		replacement: "return nil",
