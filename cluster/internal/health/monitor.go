@@ -193,16 +193,20 @@ func (m *Monitor) UntilSilent(parent context.Context, id peer.ID) (context.Conte
 	return ctx, cancel
 }
 
-// isOverdue reports whether a member has answered no poll for LeaderSilence. That says nothing about the member if this process
-// has stood still itself.
-func (m *Monitor) isOverdue(id peer.ID) bool {
+// unansweredFor gives the time since a member last answered a poll. It gives zero if this process has stood still itself, as
+// that time then says nothing about the member.
+func (m *Monitor) unansweredFor(id peer.ID) time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	w := m.watches[id]
-	if w == nil || w.answered.IsZero() {
-		return false
+	if w == nil || w.answered.IsZero() || m.pauses.justWoke(time.Now()) {
+		return 0
 	}
-	return time.Since(w.answered) > limits.LeaderSilence && !m.pauses.justWoke(time.Now())
+	return time.Since(w.answered)
+}
+
+func (m *Monitor) isOverdue(id peer.ID) bool {
+	return m.unansweredFor(id) > limits.LeaderSilence
 }
 
 // isOutOfTouch reports whether no majority of the voters has answered this node for LeaderSilence.
@@ -222,7 +226,9 @@ func (m *Monitor) Leaderless() bool {
 
 	seen := m.Last(leader.ID)
 	lastContact := m.node.Raft().LastContact()
-	if seen.Failure != nil {
+	// A leader that hears nothing may still send one late heartbeat. That must not start the wait for its silence anew.
+	isLongOverdue := m.unansweredFor(leader.ID) > limits.LeaderSilence+limits.Tick
+	if seen.Failure != nil || isLongOverdue {
 		// Waiting until its entries have stopped coming also lets the logs stand still, which failover compares.
 		return time.Since(lastContact) > 2*limits.Tick
 	}
