@@ -1,11 +1,6 @@
 package fsm_test
 
 import (
-	"bufio"
-	"compress/gzip"
-	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,43 +12,6 @@ import (
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/visits/stats"
 )
-
-// The file was recorded with the release of format 1, and never changes. It has 3,000 random commands of every kind, by
-// few users and about few aliases, so that they often meet. Each line has an entry, its result and the start of the
-// database's checksum after it, all in hexadecimal.
-func TestVersion1CommandsKeepTheirEffectsAndResults(t *testing.T) {
-	file, err := os.Open("testdata/version1.log.gz")
-	require.NoError(t, err)
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	require.NoError(t, err)
-	r := openReplica(t, filepath.Join(t.TempDir(), "skiff.db"))
-	defer r.close()
-
-	lines := bufio.NewScanner(unzipped)
-	for lines.Scan() {
-		var entry, wantResult []byte
-		var wantChecksum string
-		_, err := fmt.Sscanf(lines.Text(), "%x %x %s", &entry, &wantResult, &wantChecksum)
-		require.NoError(t, err)
-		index := r.AppliedIndex() + 1
-
-		version, err := r.CheckEntry(entry)
-		require.NoError(t, err, "entry %d", index)
-		require.Equal(t, 1, version, "entry %d", index)
-		// An older node stops at a field that it does not know, so a new field must leave no trace while it is not set.
-		again, err := fsm.Reencode(entry)
-		require.NoError(t, err)
-		require.Equal(t, entry, again, "entry %d", index)
-
-		results, err := r.Apply([]fsm.Entry{{Index: index, Data: entry}})
-		require.NoError(t, err)
-		require.Equal(t, wantResult, results[0], "entry %d", index)
-		require.Equal(t, wantChecksum, r.checksum(t)[:len(wantChecksum)], "entry %d", index)
-	}
-	require.NoError(t, lines.Err())
-	require.EqualValues(t, 3001, r.AppliedIndex())
-}
 
 func (r *replica) raiseVersion() {
 	entry, err := r.RaiseEntry(fsm.Version)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/skiff/skiff/client"
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/lab/outside"
 	"github.com/skiff/skiff/internal/lab/testcluster"
 	"github.com/skiff/skiff/internal/link"
 	"github.com/skiff/skiff/internal/visits"
@@ -24,8 +26,9 @@ import (
 
 // makeEveryKind puts every kind of command into the log, and every kind of row into the database. The names that it
 // chooses start with the prefix. It returns how many links there are afterwards.
-func makeEveryKind(t *testing.T, n *testcluster.Node, prefix string) int {
+func makeEveryKind(t *testing.T, n *testcluster.Node, prefix string, provider *outside.Provider) int {
 	adasKey := makeAccounts(t, n, prefix)
+	company{t: t, node: n, admin: n.Client(), prefix: prefix}.makeEveryKind(provider)
 	makeLinks(t, n, prefix, adasKey)
 	links := int(n.Metric("skiff_links_stored"))
 
@@ -128,8 +131,11 @@ func importLinks(t *testing.T, n *testcluster.Node, request client.ImportRequest
 	require.NoError(t, err)
 }
 
-// backUpWithWorkWaiting makes a backup in which visits are still pending, and a removed user's links are neither all
-// transferred nor swept.
+// burstLinks is enough for a burst, whose links are pending at first.
+const burstLinks = 24
+
+// backUpWithWorkWaiting makes a backup in which visits and the links of a burst are still pending, and a removed user's links
+// are neither all transferred nor swept.
 func backUpWithWorkWaiting(t *testing.T, c *testcluster.Cluster) []byte {
 	n := c.Nodes[0]
 	// This gives the link a visit on an earlier day.
@@ -151,18 +157,28 @@ func backUpWithWorkWaiting(t *testing.T, c *testcluster.Cluster) []byte {
 	importLinks(t, n, client.ImportRequest{Owner: "leaver", Links: many})
 	awaitRest(n, int(n.Metric("skiff_links_stored")))
 
-	// A node sends its visits when it stops, and starts to aggregate and to sweep only a second after its next start.
+	// A node sends its visits when it stops, and starts to aggregate, merge and sweep only a second after its next start.
 	n.Visit("a-café")
 	n.Stop()
 	n.Start()
 	require.NoError(t, n.Client().DeleteUser(t.Context(), "leaver"))
-	var backup bytes.Buffer
-	_, err := n.Client().Backup(t.Context(), &backup)
-	require.NoError(t, err)
+	var burst sync.WaitGroup
+	for number := range burstLinks {
+		burst.Go(func() { n.Shorten(fmt.Sprint(testcluster.Target, "/burst/", number)) })
+	}
+	burst.Wait()
+	backup := backUp(t, n)
 
 	n.Stop()
 	timeless(&n.Settings)
 	n.Start()
+	return backup
+}
+
+func backUp(t *testing.T, n *testcluster.Node) []byte {
+	var backup bytes.Buffer
+	_, err := n.Client().Backup(t.Context(), &backup)
+	require.NoError(t, err)
 	return backup.Bytes()
 }
 

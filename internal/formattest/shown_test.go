@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/client"
@@ -18,14 +19,19 @@ import (
 	"github.com/skiff/skiff/internal/node"
 )
 
-const password = "open sesame, please"
+const (
+	password  = "open sesame, please"
+	publicURL = "https://s.example"
+)
 
 // timeless keeps what the fixtures show from depending on the day or the port.
 func timeless(s *node.Settings) {
 	const twoCenturies = link.Lifetime(200 * 365 * 24 * time.Hour)
-	s.PublicURL = "https://s.example"
+	s.PublicURL = publicURL
 	s.DefaultTTL = twoCenturies
 	s.KeepExpired = twoCenturies
+	s.KeepDeleted = twoCenturies
+	s.KeepVisits = twoCenturies
 }
 
 // shown is all that the API tells an admin.
@@ -34,6 +40,19 @@ type shown struct {
 	Stats map[string]client.Stats
 	Users []client.User
 	Keys  []client.Key
+	// Company is nil for the formats before companyFormat.
+	Company *shownOfCompany `json:",omitempty"`
+}
+
+type shownOfCompany struct {
+	Domains   []client.Domain
+	Teams     []client.Team
+	Deleted   []client.Link
+	Histories map[string][]client.Change
+	// Audit has no changes to links. Those of a removed user's links depend on whether the sweep has come first.
+	Audit     []client.AuditEntry
+	Webhooks  []client.Webhook
+	Analytics map[client.Dimension][]client.AnalyticsRow
 }
 
 func readFile(t *testing.T, path string) []byte {
@@ -43,7 +62,7 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
-func show(t *testing.T, n *testcluster.Node) shown {
+func show(t *testing.T, n *testcluster.Node, format int) shown {
 	ctx := t.Context()
 	admin := n.Client()
 	s := shown{Stats: map[string]client.Stats{}}
@@ -52,7 +71,11 @@ func show(t *testing.T, n *testcluster.Node) shown {
 	require.NoError(t, err)
 	s.Links = links.Links
 	for _, l := range s.Links {
-		s.Stats[l.Alias], err = admin.Stats(ctx, l.Alias)
+		if l.Domain == nil {
+			s.Stats[l.Alias], err = admin.Stats(ctx, l.Alias)
+		} else {
+			s.Stats[l.ShortURL], err = admin.On(*l.Domain).Stats(ctx, l.Alias)
+		}
 		require.NoError(t, err)
 	}
 
@@ -66,7 +89,75 @@ func show(t *testing.T, n *testcluster.Node) shown {
 		require.NoError(t, err)
 		s.Keys = append(s.Keys, keys.Keys...)
 	}
+
+	if format >= companyFormat {
+		s.Company = showCompany(t, admin, s.Links)
+	}
 	return s
+}
+
+func showCompany(t *testing.T, admin *client.Client, links []client.Link) *shownOfCompany {
+	ctx := t.Context()
+	domains, err := admin.Domains(ctx)
+	require.NoError(t, err)
+	teams, err := admin.Teams(ctx)
+	require.NoError(t, err)
+	deleted, err := admin.Links(ctx, client.LinkQuery{State: client.Deleted})
+	require.NoError(t, err)
+	webhooks, err := admin.Webhooks(ctx)
+	require.NoError(t, err)
+
+	return &shownOfCompany{
+		Domains:   domains,
+		Teams:     teams,
+		Deleted:   deleted.Links,
+		Histories: showHistories(t, admin, links),
+		Audit:     showAudit(t, admin),
+		Webhooks:  webhooks,
+		Analytics: showAnalytics(t, admin),
+	}
+}
+
+// showHistories has those of the links on registered domains, which have been through the most.
+func showHistories(t *testing.T, admin *client.Client, links []client.Link) map[string][]client.Change {
+	histories := map[string][]client.Change{}
+	for _, l := range links {
+		if l.Domain == nil {
+			continue
+		}
+		changes, err := admin.On(*l.Domain).History(t.Context(), l.Alias)
+		require.NoError(t, err)
+		histories[l.ShortURL] = changes
+	}
+	return histories
+}
+
+func showAudit(t *testing.T, admin *client.Client) []client.AuditEntry {
+	var entries []client.AuditEntry
+	for _, kind := range []string{"user", "key", "team", "domain", "webhook"} {
+		page, err := admin.Audit(t.Context(), client.AuditQuery{Kind: kind, Limit: 100})
+		require.NoError(t, err)
+		entries = append(entries, page.Changes...)
+	}
+	return entries
+}
+
+func showAnalytics(t *testing.T, admin *client.Client) map[client.Dimension][]client.AnalyticsRow {
+	analytics := map[client.Dimension][]client.AnalyticsRow{}
+	for _, by := range []client.Dimension{client.ByLink, client.ByDomain, client.ByChannel, client.ByDevice, client.ByTarget} {
+		report, err := admin.Analytics(t.Context(), client.AnalyticsQuery{From: "2020-01-01", To: "2069-12-31", By: by})
+		require.NoError(t, err)
+		analytics[by] = report.Rows
+	}
+	return analytics
+}
+
+// requireShows waits, because a node that has just started may still have visits to add up, or links to sweep.
+func requireShows(t *testing.T, n *testcluster.Node, format int, want shown) {
+	n.AwaitReady()
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Equal(c, want, show(t, n, format))
+	}, time.Minute, 100*time.Millisecond)
 }
 
 func readShown(t *testing.T, path string) shown {

@@ -6,15 +6,23 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/fsm"
+	"github.com/skiff/skiff/internal/lab/outside"
 	"github.com/skiff/skiff/internal/lab/testcluster"
+	"github.com/skiff/skiff/internal/node"
+	"github.com/skiff/skiff/internal/node/datadir"
+	shardbackup "github.com/skiff/skiff/internal/shard/backup"
 	"github.com/skiff/skiff/internal/store"
 	"github.com/skiff/skiff/internal/store/archive"
 )
@@ -23,50 +31,94 @@ var writing = flag.Bool("write", false, "write the fixtures of a format that has
 
 func TestWriteFixtures(t *testing.T) {
 	if !*writing {
-		t.Skip("a new format gets its fixtures with: go test ./internal/formattest -run Write -write")
+		t.Skip("a new format gets its fixtures with: go test -tags crashpoints ./internal/formattest -run Write -write")
 	}
 	require.NoDirExists(t, fixtures(store.Format), "a format's fixtures never change")
 	// They are gathered in another folder, so that a run that fails leaves none behind.
-	w := fixtureWriter{t: t, folder: t.TempDir()}
-	c := testcluster.Start(t, 1, timeless)
-	n := c.Nodes[0]
+	w := fixtureWriter{t: t, folder: t.TempDir(), provider: outside.StartProvider(t), rows: rowCensus{}}
+	w.writeOneShard()
+	w.writeUpgrading()
+	w.writeCopying()
+	w.writeReleased()
+	require.Empty(t, w.rows.emptyTables(), "no fixture has rows in these tables; if only by bad timing, try again")
+	require.NoError(t, os.CopyFS(fixtures(store.Format), os.DirFS(w.folder)))
+}
 
+// start gives a cluster of one node, which has the links that came before any account.
+func (w fixtureWriter) start() *testcluster.Cluster {
+	backsUp := func(s *node.Settings) { s.Backups.To = w.t.TempDir() }
+	c := testcluster.StartOneShard(w.t, 1, timeless, w.provider.Configure, outside.AllowLoopback, backsUp)
+	n := c.Nodes[0]
 	// The first of these is no URL, and the other two collide, so that one is displaced.
 	n.Shorten("feo2Kz+sjgCVaklSo9T0")
 	n.Shorten("https://example.com/page/2828")
 	n.Shorten("https://example.com/page/569518")
-	links := makeEveryKind(t, n, "a-")
+	return c
+}
+
+func (w fixtureWriter) writeOneShard() {
+	t := w.t
+	c := w.start()
+	n := c.Nodes[0]
+	links := makeEveryKind(t, n, "a-", w.provider)
 
 	// The folder "data" is as after a power cut. Its database is the backup's, and its log goes on from there with
 	// every kind of command again.
 	backup := backUpWithWorkWaiting(t, c)
 	var database bytes.Buffer
 	require.NoError(t, archive.Unpack(&database, bytes.NewReader(backup)))
-	requireEveryTableHasRows(t, database.Bytes())
-	w.save("links.backup", backup)
+	w.saveBackup("links.backup", backup, shardbackup.Choice{})
 	w.save("data/skiff.db", database.Bytes())
-	w.saveShown("backup.json", n, links)
+	awaitRest(n, links+burstLinks)
+	w.saveShown("backup.json", n)
 
-	links = makeEveryKind(t, n, "b-")
+	links = makeEveryKind(t, n, "b-", w.provider)
 	stopWithUnsent(t, n, "b-café", time.Now())
 	w.saveDataFiles("data", n, "raft.db", "visits.unsent")
 	n.Start()
-	w.saveShown("data.json", n, links)
+	awaitRest(n, links)
+	w.saveShown("data.json", n)
 	w.saveExport(n, client.CSV)
 	w.saveExport(n, client.JSONLines)
 
 	successor := moveByCopy(t, c)
-	w.saveShown("copied.json", successor, links)
+	awaitRest(successor, links)
+	w.saveShown("copied.json", successor)
 	successor.Stop()
-	w.saveDataFiles("copied", successor, "raft.db", "skiff.db")
+	w.saveDataFiles("copied", successor, "raft.db", "skiff.db", "members.json")
+}
 
-	require.NoError(t, os.CopyFS(fixtures(store.Format), os.DirFS(w.folder)))
+// writeUpgrading raises the backup of the format before. It runs no node, as a leader would begin the backfills at once.
+func (w fixtureWriter) writeUpgrading() {
+	t := w.t
+	var database bytes.Buffer
+	require.NoError(t, archive.Unpack(&database, bytes.NewReader(readFile(t, fixtures(store.Format-1)+"/links.backup"))))
+	path := filepath.Join(t.TempDir(), "skiff.db")
+	require.NoError(t, os.WriteFile(path, database.Bytes(), 0o600))
+	db, err := store.Open(path, slog.Default())
+	require.NoError(t, err)
+	defer db.Close()
+	machine, err := fsm.New(db, nil, prometheus.NewRegistry())
+	require.NoError(t, err)
+
+	raise, err := machine.RaiseEntry(fsm.Version)
+	require.NoError(t, err)
+	_, err = machine.Apply([]fsm.Entry{{Index: machine.AppliedIndex() + 1, Data: raise}})
+	require.NoError(t, err)
+	copied, err := machine.Copy()
+	require.NoError(t, err)
+	defer copied.Close()
+	backup, err := io.ReadAll(copied)
+	require.NoError(t, err)
+	w.saveBackup("upgrading.backup", backup, shardbackup.Choice{})
 }
 
 // fixtureWriter saves files in one folder.
 type fixtureWriter struct {
-	t      *testing.T
-	folder string
+	t        *testing.T
+	folder   string
+	provider *outside.Provider
+	rows     rowCensus
 }
 
 func (w fixtureWriter) save(name string, data []byte) {
@@ -75,10 +127,20 @@ func (w fixtureWriter) save(name string, data []byte) {
 	require.NoError(w.t, os.WriteFile(path, data, 0o600))
 }
 
-// saveShown saves what a node shows once it has come to rest with so many links.
-func (w fixtureWriter) saveShown(name string, n *testcluster.Node, links int) {
-	awaitRest(n, links)
-	data, err := json.MarshalIndent(show(w.t, n), "", "\t")
+// saveBackup also counts the rows of the databases that the choices restore.
+func (w fixtureWriter) saveBackup(name string, backup []byte, choices ...shardbackup.Choice) {
+	w.save(name, backup)
+	for _, choice := range choices {
+		restored := datadir.Dir(w.t.TempDir())
+		_, err := node.Restore(bytes.NewReader(backup), restored, choice)
+		require.NoError(w.t, err)
+		w.rows.count(w.t, restored.Database())
+	}
+}
+
+// saveShown saves what a node shows. It must have come to rest.
+func (w fixtureWriter) saveShown(name string, n *testcluster.Node) {
+	data, err := json.MarshalIndent(show(w.t, n, store.Format), "", "\t")
 	require.NoError(w.t, err)
 	w.save(name, append(data, '\n'))
 }
@@ -125,9 +187,10 @@ func moveByCopy(t *testing.T, c *testcluster.Cluster) *testcluster.Node {
 	return successor
 }
 
-func requireEveryTableHasRows(t *testing.T, database []byte) {
-	path := filepath.Join(t.TempDir(), "skiff.db")
-	require.NoError(t, os.WriteFile(path, database, 0o600))
+// rowCensus has the rows of each table, summed over several databases.
+type rowCensus map[string]int
+
+func (c rowCensus) count(t *testing.T, path string) {
 	db, err := sql.Open("sqlite3", path)
 	require.NoError(t, err)
 	defer db.Close()
@@ -139,11 +202,18 @@ func requireEveryTableHasRows(t *testing.T, database []byte) {
 	require.NoError(t, json.Unmarshal(tablesInJSON, &tables))
 
 	for _, table := range tables {
-		if table == "link_texts_backfill" {
-			continue // It has a row only for a while after an upgrade.
-		}
-		var one int
-		err := db.QueryRow(`SELECT 1 FROM ` + table).Scan(&one)
-		require.NoError(t, err, "%s is empty; if only by bad timing, try again", table)
+		var rows int
+		require.NoError(t, db.QueryRow(`SELECT count(*) FROM `+table).Scan(&rows))
+		c[table] += rows
 	}
+}
+
+func (c rowCensus) emptyTables() []string {
+	var empty []string
+	for table, rows := range c {
+		if rows == 0 {
+			empty = append(empty, table)
+		}
+	}
+	return empty
 }

@@ -48,7 +48,7 @@ func startNode(t *testing.T, binary string) *node {
 		"--metrics-listen", n.addresses["metrics"],
 		"--peer-listen", n.addresses["peer"],
 	}
-	variables := []string{"SKIFF_ADMIN_KEY=" + adminKey, "SKIFF_SECRET=" + clusterSecret}
+	variables := []string{"SKIFF_ADMIN_KEY=" + adminKey, "SKIFF_SECRET=" + clusterSecret, "SKIFF_COMPAT=yourls,shlink,kutt"}
 	logPath := filepath.Join(folder, "log")
 	process, err := launch.Start(binary, args, variables, logPath)
 	require.NoError(t, err)
