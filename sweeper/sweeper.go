@@ -36,6 +36,11 @@ type Cluster interface {
 	Propose(ctx context.Context, class cluster.Class, entry []byte) ([]byte, error)
 }
 
+// clock is a Cluster that tells the time. It is apart, because Cluster was released without it.
+type clock interface {
+	Now() time.Time
+}
+
 // Replica is that node's database.
 type Replica interface {
 	AnyDue(cutoff link.Time) (bool, error)
@@ -80,7 +85,7 @@ func (s *sweeper) step(ctx context.Context) (int, error) {
 	if !s.node.Leading() {
 		return 0, nil
 	}
-	cutoff := link.At(time.Now())
+	cutoff := link.At(s.now())
 	due, err := s.replica.AnyDue(cutoff)
 	if err != nil {
 		return 0, err
@@ -96,6 +101,13 @@ func (s *sweeper) step(ctx context.Context) (int, error) {
 		return 0, nil
 	}
 	return s.propose(ctx, cutoff)
+}
+
+func (s *sweeper) now() time.Time {
+	if own, hasClock := s.node.(clock); hasClock {
+		return own.Now()
+	}
+	return time.Now()
 }
 
 func (s *sweeper) propose(ctx context.Context, cutoff link.Time) (int, error) {

@@ -17,7 +17,7 @@ var stagesOfMove = []string{"copying", "released"}
 
 func TestDataFoldersOfShardsOpen(t *testing.T) {
 	forFormatsFrom(t, companyFormat, func(t *testing.T, format int, folder string) {
-		main, two := copyShards(t, folder)
+		main, two := copyShards(t, format, folder)
 		requireShardsAreWhole(t, main, two, format, folder+"/shards/data.json")
 	})
 }
@@ -25,7 +25,7 @@ func TestDataFoldersOfShardsOpen(t *testing.T) {
 // The logs have every entry since the shards began, and so all the commands of a move.
 func TestLogsOfShardsAreAppliedAnew(t *testing.T) {
 	forFormatsFrom(t, companyFormat, func(t *testing.T, format int, folder string) {
-		main, two := copyShards(t, folder)
+		main, two := copyShards(t, format, folder)
 		require.NoError(t, os.Remove(main.Nodes[0].Settings.Data.Database()))
 		require.NoError(t, os.Remove(two.Nodes[0].Settings.Data.Database()))
 		requireShardsAreWhole(t, main, two, format, folder+"/shards/data.json")
@@ -35,7 +35,7 @@ func TestLogsOfShardsAreAppliedAnew(t *testing.T) {
 func TestBackupFromAMoveRestoresShardByShard(t *testing.T) {
 	forFormatsFrom(t, companyFormat, func(t *testing.T, format int, folder string) {
 		for _, stage := range stagesOfMove {
-			main := testcluster.New(t, timeless)
+			main := newCluster(t, format)
 			restore(t, main.Add(), folder+"/shards/"+stage+".backup", shardbackup.Choice{Shard: "main"})
 			two := main.NewShard("two")
 			restore(t, two.Add(), folder+"/shards/"+stage+".backup", shardbackup.Choice{Shard: "two"})
@@ -47,7 +47,7 @@ func TestBackupFromAMoveRestoresShardByShard(t *testing.T) {
 func TestBackupFromAMoveRestoresIntoOneDatabase(t *testing.T) {
 	forFormatsFrom(t, companyFormat, func(t *testing.T, format int, folder string) {
 		for _, stage := range stagesOfMove {
-			n := testcluster.New(t, timeless).Add()
+			n := newCluster(t, format).Add()
 			restore(t, n, folder+"/shards/"+stage+".backup", shardbackup.Choice{})
 			n.Start()
 			requireShows(t, n, format, readShown(t, folder+"/shards/"+stage+".json"))
@@ -57,8 +57,8 @@ func TestBackupFromAMoveRestoresIntoOneDatabase(t *testing.T) {
 }
 
 // copyShards gives two shards of one node each, which have not been started.
-func copyShards(t *testing.T, folder string) (main, two *testcluster.Cluster) {
-	main = testcluster.New(t, timeless)
+func copyShards(t *testing.T, format int, folder string) (main, two *testcluster.Cluster) {
+	main = newCluster(t, format)
 	require.NoError(t, os.CopyFS(string(main.Add().Settings.Data), os.DirFS(folder+"/shards/main")))
 	two = main.NewShard("two")
 	require.NoError(t, os.CopyFS(string(two.Add().Settings.Data), os.DirFS(folder+"/shards/two")))

@@ -40,7 +40,7 @@ func forFormatsFrom(t *testing.T, first int, test func(t *testing.T, format int,
 
 func TestDataFolderOpens(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, format int, folder string) {
-		c := testcluster.New(t, timeless)
+		c := newCluster(t, format)
 		n := c.Add()
 		require.NoError(t, os.CopyFS(string(n.Settings.Data), os.DirFS(folder+"/data")))
 		requireWhole(t, c, format, folder+"/data.json")
@@ -49,7 +49,7 @@ func TestDataFolderOpens(t *testing.T) {
 
 func TestDataFolderWithASnapshotOpens(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, format int, folder string) {
-		c := testcluster.New(t, timeless)
+		c := newCluster(t, format)
 		n := c.Add(func(s *node.Settings) { s.ID = "node2" })
 		require.NoError(t, os.CopyFS(string(n.Settings.Data), os.DirFS(folder+"/copied")))
 		requireWhole(t, c, format, folder+"/copied.json")
@@ -58,7 +58,7 @@ func TestDataFolderWithASnapshotOpens(t *testing.T) {
 
 func TestBackupRestores(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, format int, folder string) {
-		c := testcluster.New(t, timeless)
+		c := newCluster(t, format)
 		n := c.Add()
 		restore(t, n, folder+"/links.backup", shardbackup.Choice{})
 		requireWhole(t, c, format, folder+"/backup.json")
@@ -68,7 +68,7 @@ func TestBackupRestores(t *testing.T) {
 // This is the backup of the format before, just after its upgrade. So the backfills have yet to begin.
 func TestBackupFromAnUpgradeRestores(t *testing.T) {
 	forFormatsFrom(t, 2, func(t *testing.T, format int, folder string) {
-		c := testcluster.New(t, timeless)
+		c := newCluster(t, format)
 		n := c.Add()
 		restore(t, n, folder+"/upgrading.backup", shardbackup.Choice{})
 		requireWhole(t, c, format-1, fixtures(format-1)+"/backup.json")

@@ -34,6 +34,21 @@ func timeless(s *node.Settings) {
 	s.KeepVisits = twoCenturies
 }
 
+// newCluster gives one with no nodes yet, for the fixtures of a format.
+//
+// The history and the audit are swept after a year. So for the formats that have them, it is always the day after the writing.
+func newCluster(t *testing.T, format int) *testcluster.Cluster {
+	if format < companyFormat {
+		return testcluster.New(t, timeless)
+	}
+	newestLink := readShown(t, fixtures(format)+"/data.json").Links[0]
+	shift := time.Until(newestLink.CreationDate.AddDate(0, 0, 1))
+	dayAfter := func(s *node.Settings) {
+		s.ClockShift = func() time.Duration { return shift }
+	}
+	return testcluster.New(t, timeless, dayAfter)
+}
+
 // shown is all that the API tells an admin.
 type shown struct {
 	Links []client.Link
