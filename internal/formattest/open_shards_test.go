@@ -22,7 +22,7 @@ func TestDataFoldersOfShardsOpen(t *testing.T) {
 	})
 }
 
-// The logs have every entry since the shards began, and so all the commands of a move.
+// The logs have every entry since the shards began, and so those of a move that met no fault.
 func TestLogsOfShardsAreAppliedAnew(t *testing.T) {
 	forFormatsFrom(t, companyFormat, func(t *testing.T, format int, folder string) {
 		main, two := copyShards(t, format, folder)
@@ -50,7 +50,9 @@ func TestBackupFromAMoveRestoresIntoOneDatabase(t *testing.T) {
 			n := newCluster(t, format).Add()
 			restore(t, n, folder+"/shards/"+stage+".backup", shardbackup.Choice{})
 			n.Start()
-			requireShows(t, n, format, readShown(t, folder+"/shards/"+stage+".json"))
+			want := readShown(t, folder+"/shards/"+stage+".json")
+			awaitRest(n, len(want.Links))
+			require.Equal(t, want, show(t, n, format))
 			requireServes(t, n, format)
 		}
 	})
@@ -77,7 +79,9 @@ func requireShardsAreWhole(t *testing.T, main, two *testcluster.Cluster, format 
 		return err
 	})
 
-	requireShows(t, n, format, readShown(t, shownPath))
+	// The move may have passed on a visit.
+	n.AwaitMetric("skiff_visits_unfolded_bytes", 0)
+	require.Equal(t, readShown(t, shownPath), show(t, n, format))
 	requireServes(t, n, format)
 	requireRestores(t, n)
 	verification, err := n.Client().Verify(t.Context())

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/skiff/skiff/client"
@@ -165,14 +164,6 @@ func showAnalytics(t *testing.T, admin *client.Client) map[client.Dimension][]cl
 		analytics[by] = report.Rows
 	}
 	return analytics
-}
-
-// requireShows waits, because a node that has just started may still have visits to add up, or links to sweep.
-func requireShows(t *testing.T, n *testcluster.Node, format int, want shown) {
-	n.AwaitReady()
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		assert.Equal(c, want, show(t, n, format))
-	}, time.Minute, 100*time.Millisecond)
 }
 
 func readShown(t *testing.T, path string) shown {

@@ -226,7 +226,7 @@ func (m *Monitor) Leaderless() bool {
 
 	seen := m.Last(leader.ID)
 	lastContact := m.node.Raft().LastContact()
-	// A leader that hears nothing may still send one late heartbeat. That must not start the wait for its silence anew.
+	// A leader that can send but not receive may still send one heartbeat. The wait must not start again at that.
 	isLongOverdue := m.unansweredFor(leader.ID) > limits.LeaderSilence+limits.Tick
 	if seen.Failure != nil || isLongOverdue {
 		// Waiting until its entries have stopped coming also lets the logs stand still, which failover compares.

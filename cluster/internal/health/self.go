@@ -137,7 +137,7 @@ func (s *Self) Leave() {
 func (s *Self) CutOff() error {
 	switch {
 	case errors.Is(s.node.HaltCause(), fault.ErrDiverged):
-		return errors.New("this node has diverged from it; see `skiff cluster status`")
+		return errors.New("this node has diverged from its leader; see `skiff cluster status`")
 	case s.node.HaltCause() != nil:
 		return errors.New("this node has left it after a fault; see its log")
 	case s.node.Life.Ended():

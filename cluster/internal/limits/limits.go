@@ -16,7 +16,7 @@ const (
 	// Silence is how long a peer may go without answering before it counts as unreachable.
 	Silence = 800 * time.Millisecond
 	// LeaderSilence is how long a leader may be out of touch before it is replaced. It can be shorter than Silence, because it
-	// has to hold for Raft's messages and for the polls, and for a majority of the voters at once.
+	// has to hold for a majority of the voters at once. Monitor.Leaderless in package health has the exact rule.
 	LeaderSilence = 400 * time.Millisecond
 	// CloseLag is how far behind the leader a node may be and count as caught up.
 	CloseLag = time.Second

@@ -3,7 +3,6 @@ package repair
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -106,7 +105,7 @@ func (c *Comparer) Step() {
 	beganUrgent := c.isUrgent.Swap(false)
 	isUrgent := func() bool { return beganUrgent || c.isUrgent.Load() }
 	current := beginPass()
-	_, err := c.compareFrom(c.Node.Life.Context(), from, current, isUrgent)
+	_, err := c.compareFrom(c.Node.Life.Context(), from, current, isUrgent, c.Panel.Compare)
 	c.due = current.nextIsDue(c.interval)
 	if err != nil && !damage.Is(err) && c.Node.Leading() && !c.Node.Life.Ended() {
 		c.Node.Logger.Warn("could not finish comparing the replicas", "error", err)
@@ -124,8 +123,13 @@ func (c *Comparer) readyProcesses() map[peer.ID]string {
 	return processes
 }
 
+// comparePart is Panel.Compare, or something that calls it.
+type comparePart func(context.Context, statemachine.Part) (witness.Comparison, error)
+
 // compareFrom goes to the end of the database, and gives the fewest replicas that had a say in any part.
-func (c *Comparer) compareFrom(ctx context.Context, from []byte, current *pass, isUrgent func() bool) (fewest int, err error) {
+func (c *Comparer) compareFrom(
+	ctx context.Context, from []byte, current *pass, isUrgent func() bool, compare comparePart,
+) (fewest int, err error) {
 	fewest = len(c.Node.Members())
 	isWholePass := from == nil
 	areAllAlike := true
@@ -134,7 +138,7 @@ func (c *Comparer) compareFrom(ctx context.Context, from []byte, current *pass, 
 		if !c.Node.Leading() {
 			return 0, fault.ErrTryAgain
 		}
-		compared, err := c.Panel.Compare(ctx, statemachine.Part{From: from, Rows: partRows})
+		compared, err := compare(ctx, statemachine.Part{From: from, Rows: partRows})
 		_, isDispute := errors.AsType[witness.DisputeError](err)
 		if err != nil && !isDispute {
 			return 0, err
@@ -170,25 +174,6 @@ func (c *Comparer) raise(dispute error) {
 		c.Node.Logger.Error("found damage that the nodes can't mend by themselves", "what", dispute)
 	}
 	c.Node.SetDispute(dispute.Error())
-}
-
-// CompareAll makes a quick pass of its own. It returns nil if this node leads, and a majority has had a say in every part and
-// found no fault with this node's replica.
-func (c *Comparer) CompareAll(ctx context.Context) error {
-	fewest, err := c.compareFrom(ctx, nil, beginPass(), func() bool { return true })
-	if err != nil {
-		return err
-	}
-	voters := 0
-	for _, member := range c.Node.Members() {
-		if member.Voter {
-			voters++
-		}
-	}
-	if 2*fewest <= voters {
-		return fmt.Errorf("%w: %d of %d", fault.ErrFewCompared, fewest, voters)
-	}
-	return nil
 }
 
 // ReviewResults holds a vote if a member reports other results than this node has had. It must be called at each tick, from one

@@ -60,6 +60,7 @@ func Check(history *History) []Violation {
 	checkSplits(history, found)
 	checkChecksums(history, found)
 	checkAlarms(history, found)
+	checkFailoverIsQuick(history, found)
 	checkCountedLinkMoved(history, found)
 	checkEnoughCalls(history, found)
 	checkEnoughRequests(history, found)
@@ -95,6 +96,27 @@ func checkChecksums(history *History, found *findings) {
 func checkAlarms(history *History, found *findings) {
 	for _, alarm := range history.FalseAlarms {
 		found.add(NoFalseAlarm, alarm.NoticedAt, "%s has set aside %s", nodeName(alarm.Node), alarm.File)
+	}
+}
+
+// silentLeaderScenarios leave a leader alive, so that only its silence shows that it has to be replaced.
+var silentLeaderScenarios = []string{"freeze-leader", "isolate-leader", "mute-leader", "unanswer-leader"}
+
+// checkFailoverIsQuick goes by most of those faults, and not by each. The limit is tight, and one slow sync can break it.
+func checkFailoverIsQuick(history *History, found *findings) {
+	const fewestToJudge = 3
+	var faults, slow int
+	for i, tally := range history.tallyByFault() {
+		if !slices.Contains(silentLeaderScenarios, history.Faults[i].Scenario) {
+			continue
+		}
+		faults++
+		if tally.longestWritePause >= silentLeaderLimit {
+			slow++
+		}
+	}
+	if faults >= fewestToJudge && 2*slow > faults {
+		found.add(StaysUp, 0, "writes paused for %v or more at %d of %d leaders that fell silent", silentLeaderLimit, slow, faults)
 	}
 }
 

@@ -216,6 +216,25 @@ func TestCheckerFindsMissingService(t *testing.T) {
 	})
 }
 
+func TestCheckerFindsThatMostFailoversAreSlow(t *testing.T) {
+	violationsWith := func(pauses ...time.Duration) []Violation {
+		history := &History{}
+		var now time.Duration
+		acknowledge := func() { history.Requests = append(history.Requests, Request{End: now, URL: winner, Status: 201}) }
+		acknowledge()
+		for _, pause := range pauses {
+			history.Faults = append(history.Faults, Fault{Scenario: "freeze-leader", Start: now + ms})
+			now += pause
+			acknowledge()
+		}
+		found := &findings{}
+		checkFailoverIsQuick(history, found)
+		return found.violations
+	}
+	assert.Empty(t, violationsWith(450*ms, 1100*ms, 450*ms))
+	assert.Len(t, violationsWith(450*ms, 1100*ms, 700*ms), 1)
+}
+
 func TestCheckerFindsWrongVersions(t *testing.T) {
 	assertBrokenRules(t, map[string]spoiling{
 		"edit missed by a ready node": {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/skiff/skiff/internal/lab/launch"
 	"github.com/skiff/skiff/internal/lab/spoil"
@@ -123,8 +124,10 @@ func damageWith(harmFiles harm) func(context.Context, *injector, int) error {
 func flipURLs(ctx context.Context, in *injector, victim int) error {
 	node := in.cluster.Nodes[victim]
 	aimed := in.aimAt(victim)
-	node.Process.Kill()
-	if err := harmEach(databaseFiles(node), urlsOf(aimed), spoil.Text); err != nil {
+	// A clean stop empties the write-ahead log, whose own checksums would find a flip first.
+	node.Process.Signal(syscall.SIGTERM)
+	node.Process.AwaitStop()
+	if err := harmEach([]string{node.Data.Database()}, urlsOf(aimed), spoil.Text); err != nil {
 		return err
 	}
 
@@ -133,7 +136,23 @@ func flipURLs(ctx context.Context, in *injector, victim int) error {
 		return err
 	}
 	in.network.setConditions(conditions{})
-	return in.awaitHealed(ctx, victim)
+	if err := in.awaitHealed(ctx, victim); err != nil {
+		return err
+	}
+
+	setAside, err := filesSetAside(node)
+	if err != nil {
+		return err
+	}
+	// With shards, all the links that were aimed at may be in the others.
+	if len(setAside) == 0 && in.cluster.shards == 1 {
+		return fmt.Errorf("%s has replaced no file, so the damage was either not done or not found", nodeName(victim))
+	}
+	return nil
+}
+
+func filesSetAside(node *launch.Node) ([]string, error) {
+	return filepath.Glob(filepath.Join(string(node.Data), "*.damaged-*"))
 }
 
 // aimAt comes before any damage. It excuses the victim from answering, and picks the links to damage on purpose.
@@ -191,7 +210,7 @@ func (in *injector) awaitHealed(ctx context.Context, node int) error {
 // clearFilesSetAside counts and deletes those, as an operator would.
 func (in *injector) clearFilesSetAside() error {
 	for index, node := range in.cluster.Nodes {
-		paths, err := filepath.Glob(filepath.Join(string(node.Data), "*.damaged-*"))
+		paths, err := filesSetAside(node)
 		if err != nil {
 			return err
 		}

@@ -31,25 +31,33 @@ func (in *injector) onFakeDisks(ctx context.Context, victims []int, harm func(di
 	in.cluster.killNodes(victims...)
 
 	disks, err := in.mountDisks(victims)
-	if err == nil {
-		err = in.restartUnder(ctx, leader, victims)
+	if err != nil {
+		return errors.Join(err, in.cutPowerOf(victims, disks))
 	}
-	if err == nil {
-		in.expect(allNodes(Everything))
-		err = harm(disks)
+	if err := in.restartUnder(ctx, leader, victims); err != nil {
+		return errors.Join(err, in.cutPowerOf(victims, disks))
+	}
+	in.expect(allNodes(Everything))
+	if err := harm(disks); err != nil {
+		return errors.Join(err, in.cutPowerOf(victims, disks))
 	}
 
-	// This also has to follow a failure, or the disks would stay mounted.
-	in.expect(allNodes(Everything).exceptAll(victims, Nothing))
-	in.cluster.killNodes(victims...)
-	chance := survivalChances[in.random.IntN(len(survivalChances))]
-	for _, disk := range disks {
-		err = errors.Join(err, disk.CutPower(in.random, chance))
-	}
-	if err != nil {
+	if err := in.cutPowerOf(victims, disks); err != nil {
 		return err
 	}
 	return in.restartAfterCrash(victims...)
+}
+
+// cutPowerOf also unmounts the disks, so it has to follow a failure too.
+func (in *injector) cutPowerOf(victims []int, disks []*fakedisk.Disk) error {
+	in.expect(allNodes(Everything).exceptAll(victims, Nothing))
+	in.cluster.killNodes(victims...)
+	chance := survivalChances[in.random.IntN(len(survivalChances))]
+	var failures []error
+	for _, disk := range disks {
+		failures = append(failures, disk.CutPower(in.random, chance))
+	}
+	return errors.Join(failures...)
 }
 
 // mountDisks also gives those that it has mounted before an error.

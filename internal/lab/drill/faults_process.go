@@ -13,6 +13,8 @@ import (
 const (
 	// failoverLimit holds when a node dies.
 	failoverLimit = 1500 * time.Millisecond
+	// silentLeaderLimit holds when a leader is frozen or cut off.
+	silentLeaderLimit = 700 * time.Millisecond
 	// handOverLimit holds when a node is stopped in order.
 	handOverLimit = 300 * time.Millisecond
 )

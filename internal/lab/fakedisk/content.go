@@ -70,7 +70,7 @@ func (c *content) afterCut(survives func() bool) []byte {
 	left := resized(bytes.Clone(c.bytes), size)
 	for _, sector := range slices.Sorted(maps.Keys(c.syncedSectors)) {
 		start := sector * sectorBytes
-		// What a file that keeps its old size has been cut off from is still there.
+		// If a truncation is lost, the bytes that it removed come back.
 		isCutOff := start+sectorBytes > len(c.bytes) && size > len(c.bytes)
 		if start < size && (isCutOff || !survives()) {
 			copy(left[start:], c.syncedSectors[sector])

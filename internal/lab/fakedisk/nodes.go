@@ -8,7 +8,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
-// This file has the methods that package fs looks for. That keeps the tree of names for the kernel, and locks are the kernel's.
+// This file has the methods that package fs looks for. That package keeps the tree of names, and the kernel handles locks.
 
 const fileMode = 0o600
 

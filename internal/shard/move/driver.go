@@ -41,6 +41,9 @@ const (
 	// A freeze that runs out is tried again with twice the time, so that a slow cluster still gets there.
 	firstFreezeLimit   = 600 * time.Millisecond
 	longestFreezeLimit = 4 * time.Second
+
+	// longestComparison stands in for the default limit of a call, which is too short for a large shard.
+	longestComparison = 7 * 24 * time.Hour
 )
 
 // Driver does this node's share of moves, which is nothing unless the node leads its shard.
@@ -64,7 +67,8 @@ func NewDriver(router *shard.Router, replica store.Reader, logger *slog.Logger) 
 	compare := func(ctx context.Context, _ struct{}) (struct{}, error) {
 		err := router.Node().CompareReplicas(ctx)
 		if errors.Is(err, cluster.ErrFewCompared) {
-			// None has contradicted the leader. To wait for more would keep the links in a shard that is failing.
+			// No replica disagrees. Waiting for the absent ones would block the draining of a shard that is failing.
+			logger.Warn("a move begins although a majority has not vouched for its source", "reason", err)
 			return struct{}{}, nil
 		}
 		return struct{}{}, err
@@ -90,6 +94,8 @@ type routedShards struct {
 }
 
 func (s routedShards) CompareReplicas(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, longestComparison)
+	defer cancel()
 	_, err := s.compareCall.Do(ctx, name, struct{}{})
 	return err
 }
