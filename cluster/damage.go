@@ -17,10 +17,13 @@ func (n *Node) assembleRepair() {
 	parts := repair.Parts{Node: n.instance, Peers: n.peers, Panel: n.panel, Metrics: n.config.Metrics}
 	interval := cmp.Or(n.config.ScrubInterval, DefaultScrubInterval)
 	scrubber := repair.NewScrubber(parts, interval)
-	healer := repair.NewHealer(parts)
+	forks := repair.NewForkCheck(parts)
+	healer := repair.NewHealer(parts, forks)
 	divergence := &repair.Divergence{Parts: parts, CommittedIndex: n.reads.CommittedIndex}
 	n.comparer = repair.NewComparer(parts, interval)
-	n.repairSteps = []func(){scrubber.Step, n.comparer.Step, n.comparer.ReviewResults, healer.Review, healer.Step, divergence.Step}
+	n.repairSteps = []func(){
+		scrubber.Step, n.comparer.Step, n.comparer.ReviewResults, healer.Review, healer.Step, divergence.Step, forks.Step,
+	}
 }
 
 func (n *Node) checkRoomForCopy() error {

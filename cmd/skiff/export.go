@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -60,7 +61,7 @@ func (c *exportCommand) run(command *cobra.Command, path string) error {
 
 	if path == "" || path == standardStream {
 		if err := api.ExportMatching(command.Context(), exportOutput(command), format, c.filter); err != nil {
-			return fmt.Errorf("the export did not finish: %w", err)
+			return fmt.Errorf("the export did not finish: %w", explainBreak(err))
 		}
 		return nil
 	}
@@ -71,7 +72,7 @@ func (c *exportCommand) run(command *cobra.Command, path string) error {
 	}
 	defer func() { _ = file.Cleanup() }()
 	if err := api.ExportMatching(command.Context(), file, format, c.filter); err != nil {
-		return fmt.Errorf("no export was made: %w", err)
+		return fmt.Errorf("no export was made: %w", explainBreak(err))
 	}
 	return file.CloseAtomicallyReplace()
 }
@@ -95,4 +96,12 @@ func (c *exportCommand) chooseFormat(command *cobra.Command, path string) (clien
 		}
 	}
 	return parseChoice("format", format, client.CSV, client.JSONLines)
+}
+
+// explainBreak says where to look. A node that fails after its answer has begun can only hang up.
+func explainBreak(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the node broke off (%w); its log says why, and `skiff cluster status` shows any damage", err)
+	}
+	return err
 }

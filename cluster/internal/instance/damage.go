@@ -133,7 +133,11 @@ func (i *Instance) Outvote(difference string) {
 // Diverge takes the node out of its cluster for good, because it has applied entries that the cluster no longer has. Its data
 // is left as it is: it may be the only copy of writes that were acknowledged.
 func (i *Instance) Diverge(difference string) {
-	if err := i.Store.Identity.Update(func(id *storage.Identity) { id.Diverged = difference }); err != nil {
+	note := func(id *storage.Identity) {
+		id.Diverged = difference
+		id.Outvoted = "" // That is explained now, and must not keep an operator from recovering this data.
+	}
+	if err := i.Store.Identity.Update(note); err != nil {
 		i.Logger.Warn("could not note for the next start that this node has diverged", "error", err)
 	}
 	i.leaveAsDiverged(difference)

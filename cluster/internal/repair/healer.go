@@ -38,6 +38,7 @@ const (
 // Healer mends this node's database.
 type Healer struct {
 	Parts
+	forks *ForkCheck
 
 	// Only Step uses these.
 	pause       time.Duration
@@ -49,12 +50,12 @@ type Healer struct {
 }
 
 // NewHealer also gives copies to the other nodes.
-func NewHealer(parts Parts) *Healer {
+func NewHealer(parts Parts, forks *ForkCheck) *Healer {
 	promauto.With(parts.Metrics).NewCounterFunc(prometheus.CounterOpts{
 		Name: "skiff_heals_total",
 		Help: "Times that this node has replaced a damaged database with a copy.",
 	}, func() float64 { return float64(parts.Node.Applier.Replacements()) })
-	h := &Healer{Parts: parts, lastHadLeader: time.Now()}
+	h := &Healer{Parts: parts, forks: forks, lastHadLeader: time.Now()}
 	parts.Node.Network.HandleStream(purposeHeal, h.serveCopy)
 	return h
 }
@@ -105,6 +106,11 @@ func (h *Healer) areAllOthersDamaged() bool {
 // Step replaces the database, if it is damaged and a sound node can give a copy. It must be called at each tick, from one goroutine.
 func (h *Healer) Step() {
 	if !h.Node.IsDamaged() || h.Node.HaltCause() != nil || time.Since(h.lastAttempt) < h.pause {
+		return
+	}
+	// A fork looks like damage to the others, and its database has the only copy of some writes. Without a leader there is nobody
+	// to ask, and this node may be needed to elect one.
+	if h.forks.IsPending() && !h.Peers.Leaderless() {
 		return
 	}
 	sources := slices.DeleteFunc(h.Peers.Sound(), func(member roster.Member) bool {

@@ -4,6 +4,7 @@
 //	Comparer     on the leader, compares the replicas, part by part, and the results of their latest entries
 //	Healer       makes a damaged node step back, and replaces its database with a copy from a sound one
 //	Divergence   notices that this node has entries which its cluster has lost
+//	ForkCheck    does so too, where the cluster has other entries with the same indexes and term
 //
 // A damaged log is replaced at the node's start, by package storage.
 package repair
