@@ -13,7 +13,10 @@ import (
 // pendingLinksFormat is the first format that has pending links.
 const pendingLinksFormat = 2
 
-var insertPendingLink = newLinkInsert("pending_links", fullColumns).withChecksum.oneRow
+var (
+	insertBarePendingLink = newLinkInsert("pending_links", bareColumns).withChecksum.oneRow
+	insertFullPendingLink = newLinkInsert("pending_links", fullColumns).withChecksum.oneRow
+)
 
 // PendingLinks counts the links that wait to be merged.
 func (r Reader) PendingLinks() int {
@@ -30,8 +33,13 @@ func (tx *Tx) InsertPending(keep link.Lifetime, record link.Record) error {
 	if err != nil {
 		return err
 	}
-	values := append(stored.appendFullValues(nil), stored.rightChecksum())
-	if err := tx.exec(insertPendingLink, values...); err != nil {
+	shape := rowShape{isFull: isFull(record), hasChecksum: true}
+	statement := insertBarePendingLink
+	if shape.isFull {
+		statement = insertFullPendingLink
+	}
+	values := shape.appendValues(make([]any, 0, len(fullColumns)+1), &stored)
+	if err := tx.exec(statement, values...); err != nil {
 		return err
 	}
 	tx.pendingChanges.add(record.Key(), record.CreatedAt)
