@@ -19,8 +19,12 @@ import (
 	"github.com/skiff/skiff/internal/support/notify"
 )
 
-// partRows takes each replica some milliseconds.
-const partRows = 10_000
+const (
+	// partRows takes each replica some milliseconds.
+	partRows = 10_000
+	// readyPatience is how long a regular pass waits for a member that has caught up, but misses a part.
+	readyPatience = 10 * time.Second
+)
 
 // Comparer compares the replicas while this node leads.
 type Comparer struct {
@@ -104,8 +108,10 @@ func (c *Comparer) Step() {
 	// A call of Hurry during this pass speeds it up, and is followed by another. That one covers what this has passed already.
 	beganUrgent := c.isUrgent.Swap(false)
 	isUrgent := func() bool { return beganUrgent || c.isUrgent.Load() }
+	haveAllTakenPart := func(replicas int) bool { return replicas > len(c.readyProcesses()) }
+	parts := &patientComparison{panel: c.Panel, isEnough: haveAllTakenPart, patience: readyPatience}
 	current := beginPass()
-	_, err := c.compareFrom(c.Node.Life.Context(), from, current, isUrgent, c.Panel.Compare)
+	_, err := c.compareFrom(c.Node.Life.Context(), from, current, isUrgent, parts)
 	c.due = current.nextIsDue(c.interval)
 	if err != nil && !damage.Is(err) && c.Node.Leading() && !c.Node.Life.Ended() {
 		c.Node.Logger.Warn("could not finish comparing the replicas", "error", err)
@@ -123,12 +129,9 @@ func (c *Comparer) readyProcesses() map[peer.ID]string {
 	return processes
 }
 
-// comparePart is Panel.Compare, or something that calls it.
-type comparePart func(context.Context, statemachine.Part) (witness.Comparison, error)
-
 // compareFrom goes to the end of the database, and gives the fewest replicas that had a say in any part.
 func (c *Comparer) compareFrom(
-	ctx context.Context, from []byte, current *pass, isUrgent func() bool, compare comparePart,
+	ctx context.Context, from []byte, current *pass, isUrgent func() bool, parts *patientComparison,
 ) (fewest int, err error) {
 	fewest = len(c.Node.Members())
 	isWholePass := from == nil
@@ -138,7 +141,7 @@ func (c *Comparer) compareFrom(
 		if !c.Node.Leading() {
 			return 0, fault.ErrTryAgain
 		}
-		compared, err := compare(ctx, statemachine.Part{From: from, Rows: partRows})
+		compared, err := parts.compare(ctx, statemachine.Part{From: from, Rows: partRows})
 		_, isDispute := errors.AsType[witness.DisputeError](err)
 		if err != nil && !isDispute {
 			return 0, err
