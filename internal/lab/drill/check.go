@@ -67,6 +67,19 @@ func Check(history *History) []Violation {
 	return found.violations
 }
 
+// checkUnfinished is for a history without the final reads. A wrong answer must not hide behind a later failure.
+func checkUnfinished(history *History) []Violation {
+	found := &findings{}
+	plain := plainChecker{history: history, creates: indexCreates(history.Requests), found: found}
+	for _, request := range history.Requests {
+		if !request.isWrite() {
+			plain.checkLookup(request)
+		}
+	}
+	checkAlarms(history, found)
+	return found.violations
+}
+
 // findings gathers the violations of all checks.
 type findings struct {
 	violations []Violation

@@ -163,7 +163,7 @@ func startDrill(
 	}, nil
 }
 
-// run makes the faults and checks the history. If it can't get that far, the reason is the only violation.
+// run makes the faults and checks the history. If it can't get that far, the reason is the first violation.
 func (d *drill) run(ctx context.Context, options Options) []Violation {
 	if err := d.runFaults(ctx, options); err != nil {
 		return d.failure(err)
@@ -175,7 +175,8 @@ func (d *drill) run(ctx context.Context, options Options) []Violation {
 }
 
 func (d *drill) failure(err error) []Violation {
-	return []Violation{{Rule: ScenarioPassed, At: d.clock.now(), Detail: err.Error()}}
+	reason := Violation{Rule: ScenarioPassed, At: d.clock.now(), Detail: err.Error()}
+	return append([]Violation{reason}, checkUnfinished(d.history)...)
 }
 
 // runFaults runs every scenario under traffic. When it returns, the traffic has ended and is in the history.

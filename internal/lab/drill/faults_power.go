@@ -32,24 +32,24 @@ func (in *injector) onFakeDisks(ctx context.Context, victims []int, harm func(di
 
 	disks, err := in.mountDisks(victims)
 	if err != nil {
-		return errors.Join(err, in.cutPowerOf(victims, disks))
+		return errors.Join(err, in.switchOff(victims, disks))
 	}
 	if err := in.restartUnder(ctx, leader, victims); err != nil {
-		return errors.Join(err, in.cutPowerOf(victims, disks))
+		return errors.Join(err, in.switchOff(victims, disks))
 	}
 	in.expect(allNodes(Everything))
 	if err := harm(disks); err != nil {
-		return errors.Join(err, in.cutPowerOf(victims, disks))
+		return errors.Join(err, in.switchOff(victims, disks))
 	}
 
-	if err := in.cutPowerOf(victims, disks); err != nil {
+	if err := in.switchOff(victims, disks); err != nil {
 		return err
 	}
 	return in.restartAfterCrash(victims...)
 }
 
-// cutPowerOf also unmounts the disks, so it has to follow a failure too.
-func (in *injector) cutPowerOf(victims []int, disks []*fakedisk.Disk) error {
+// switchOff cuts the power. That also unmounts the disks, so it has to follow a failure too.
+func (in *injector) switchOff(victims []int, disks []*fakedisk.Disk) error {
 	in.expect(allNodes(Everything).exceptAll(victims, Nothing))
 	in.cluster.killNodes(victims...)
 	chance := survivalChances[in.random.IntN(len(survivalChances))]
@@ -95,8 +95,22 @@ func cutAllPower(ctx context.Context, in *injector) error {
 func cutPowerOf(ctx context.Context, in *injector, victims []int) error {
 	return in.onFakeDisks(ctx, victims, func([]*fakedisk.Disk) error {
 		in.letFaultLast(ctx) // That is when the writes are made which the cut could take.
-		return nil
+		if in.randomLength && in.random.IntN(2) == 0 {
+			return nil
+		}
+		return in.awaitNextSnapshot(ctx, victims[0])
 	})
+}
+
+// awaitNextSnapshot waits for the worst moment for a power cut. The node then relies on its database in place of its log, and
+// no checkpoint has synced that by the way.
+func (in *injector) awaitNextSnapshot(ctx context.Context, node int) error {
+	const series = "skiff_raft_snapshot_index"
+	latest, err := in.cluster.metric(node, series)
+	if err != nil {
+		return err
+	}
+	return in.cluster.awaitMetricAtLeast(ctx, node, series, latest+1)
 }
 
 func stallDisk(ctx context.Context, in *injector, victim int) error {
