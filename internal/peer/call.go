@@ -11,6 +11,9 @@ import (
 // defaultCallTimeout bounds a call whose context does not.
 const defaultCallTimeout = time.Minute
 
+// WholeDatabaseTimeout is for a call that reads a whole database. It only stands in for the default, which is too short for a large one.
+const WholeDatabaseTimeout = 7 * 24 * time.Hour
+
 // Method is a call with its types. Calls may be delivered twice, so each must be safe to repeat.
 //
 // Nodes of different releases call each other, and a node skips the fields of a message that it does not know. So a

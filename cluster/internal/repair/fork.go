@@ -54,7 +54,10 @@ func (f *ForkCheck) lastStamp() *entryStamp {
 // stampAt gives nil for an entry that can't be read, and for the first of a cluster, which no leader has made.
 func (f *ForkCheck) stampAt(index uint64) *entryStamp {
 	var entry raft.Log
-	if err := f.Node.Store.Log.GetLog(index, &entry); err != nil || entry.AppendedAt.IsZero() {
+	if err := f.Node.Store.Log.GetLog(index, &entry); err != nil {
+		return nil
+	}
+	if entry.AppendedAt.IsZero() {
 		return nil
 	}
 	return &entryStamp{Index: entry.Index, Term: entry.Term, AppendedAt: entry.AppendedAt.UnixMicro()}
@@ -97,7 +100,8 @@ func (f *ForkCheck) confirm(own entryStamp) {
 	}
 
 	// An entry of another term is Raft's own business: this node's may never have been committed.
-	if theirs != nil && theirs.Term == own.Term && theirs.AppendedAt != own.AppendedAt {
+	isOfSameTerm := theirs != nil && theirs.Term == own.Term
+	if isOfSameTerm && theirs.AppendedAt != own.AppendedAt {
 		f.Node.Diverge(fmt.Sprintf("the leader has another entry at index %d, although of the same term", own.Index))
 	}
 	f.unconfirmed.Store(nil)

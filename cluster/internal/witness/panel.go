@@ -131,7 +131,7 @@ func (p *Panel) hear(ctx context.Context, met meeting, part statemachine.Part) [
 		// A large part takes long, so it is the polls that tell a slow node from a hung one.
 		ctx, cancel := p.peers.WhileReachable(ctx, member.ID)
 		defer cancel()
-		ctx, stop := context.WithTimeout(ctx, longestDigest)
+		ctx, stop := context.WithTimeout(ctx, peer.WholeDatabaseTimeout)
 		defer stop()
 		answer, err := digestMethod.Call(ctx, p.node.Network, member.Target, digestRequest{Token: met.token, Part: part})
 		if err != nil {
@@ -141,9 +141,6 @@ func (p *Panel) hear(ctx context.Context, met meeting, part statemachine.Part) [
 	})
 	return cast(ballots)
 }
-
-// longestDigest only stands in for the default limit of a call, which is too short for a large database.
-const longestDigest = 7 * 24 * time.Hour
 
 // ownWork is what this node does with the state, while the witnesses sum it up. It has to give the same digest.
 type ownWork func(context.Context, statemachine.Inspection) (statemachine.Digest, error)

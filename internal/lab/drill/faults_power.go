@@ -103,7 +103,7 @@ func cutPowerOf(ctx context.Context, in *injector, victims []int) error {
 }
 
 // awaitNextSnapshot waits for the worst moment for a power cut. The node then relies on its database in place of its log, and
-// no checkpoint has synced that by the way.
+// no checkpoint has happened to sync the database yet.
 func (in *injector) awaitNextSnapshot(ctx context.Context, node int) error {
 	const series = "skiff_raft_snapshot_index"
 	latest, err := in.cluster.metric(node, series)

@@ -81,8 +81,10 @@ func (r *Result) writeStalls(text *strings.Builder) {
 	}
 	fmt.Fprintf(text, "\nThe machine or its disk stood still %d times, which delays every node:\n", len(stalls))
 	longestFirst := slices.SortedFunc(slices.Values(stalls), func(a, b Span) int { return cmp.Compare(b.length(), a.length()) })
-	for _, stall := range longestFirst[:min(shownPerRule, len(stalls))] {
-		fmt.Fprintf(text, "  at %.2f s (%s): %v\n", stall.Start.Seconds(), r.describeFaultAt(stall.Start), stall.length().Round(time.Millisecond))
+	shown := longestFirst[:min(shownPerRule, len(stalls))]
+	for _, stall := range shown {
+		length := stall.length().Round(time.Millisecond)
+		fmt.Fprintf(text, "  %s\n", r.describeAt(stall.Start, length.String()))
 	}
 }
 
@@ -149,7 +151,11 @@ func (r *Result) AllViolations() string {
 }
 
 func (r *Result) describe(violation Violation) string {
-	return fmt.Sprintf("at %.2f s (%s): %s", violation.At.Seconds(), r.describeFaultAt(violation.At), violation.Detail)
+	return r.describeAt(violation.At, violation.Detail)
+}
+
+func (r *Result) describeAt(at time.Duration, detail string) string {
+	return fmt.Sprintf("at %.2f s (%s): %s", at.Seconds(), r.describeFaultAt(at), detail)
 }
 
 func (r *Result) describeFaultAt(at time.Duration) string {

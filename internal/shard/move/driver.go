@@ -41,9 +41,6 @@ const (
 	// A freeze that runs out is tried again with twice the time, so that a slow cluster still gets there.
 	firstFreezeLimit   = 600 * time.Millisecond
 	longestFreezeLimit = 4 * time.Second
-
-	// longestComparison stands in for the default limit of a call, which is too short for a large shard.
-	longestComparison = 7 * 24 * time.Hour
 )
 
 // Driver does this node's share of moves, which is nothing unless the node leads its shard.
@@ -94,7 +91,7 @@ type routedShards struct {
 }
 
 func (s routedShards) CompareReplicas(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, longestComparison)
+	ctx, cancel := context.WithTimeout(ctx, peer.WholeDatabaseTimeout)
 	defer cancel()
 	_, err := s.compareCall.Do(ctx, name, struct{}{})
 	return err
