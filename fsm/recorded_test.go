@@ -17,21 +17,19 @@ import (
 	"github.com/skiff/skiff/internal/account"
 	"github.com/skiff/skiff/internal/frozen"
 	"github.com/skiff/skiff/internal/link"
-	"github.com/skiff/skiff/internal/shard/directory"
 )
 
 // Each released version has a log in testdata that was recorded with it, and never changes. That has random commands by few
 // users and about few aliases, so that they often meet. Each line has an entry, its result and the start of the database's
 // checksum after it, all in hexadecimal.
 //
-// The commands of an undisturbed move are in the fixtures of package formattest instead. Neither has ForgetChanges, Thaw,
-// RestartCopy or HandOverMade, which take a second shard and a fault, nor a GiveUpDeleted that succeeds.
+// The commands of an undisturbed move are in the fixtures of package formattest instead.
 
 const (
 	releasedVersion = 2
 	recordedEntries = 3001
 	// rareEntries is how many of those recordRareCommands makes.
-	rareEntries = 13
+	rareEntries = 27
 	// recordedDigits is how much of each checksum is kept.
 	recordedDigits = 8
 )
@@ -130,32 +128,4 @@ func nextToRecord(t *testing.T, r *replica, seed int) []byte {
 		return encode(t, noSession, now, burst)
 	}
 	return rapid.Custom(draw).Example(seed)
-}
-
-// recordRareCommands records those that seldom succeed at random, or that need shards. Each must succeed.
-func recordRareCommands(t *testing.T, r *replica, record func(entry []byte) []byte) {
-	by := account.HashKey("rare")
-	invitation := account.HashInvitation("rare")
-	id := []byte("an idempotency key")
-
-	mustRecord(t, record, fsm.RecoverKey{Hash: by})
-	user := mustRecord(t, record, fsm.AddUser{By: by, User: frozen.User{Name: "rare", Role: account.Member, Quota: 5}})
-	mustRecord(t, record, fsm.Invite{By: by, Name: "rare", Invitation: invitation, Until: link.Never})
-	mustRecord(t, record, fsm.AcceptInvitation{Invitation: invitation, Password: "hash"})
-	added := mustRecord(t, record, fsm.AddDomain{By: by, Host: "rare"})
-
-	mustRecord(t, record, fsm.FoundShard{Name: "two", Founder: directory.Member{ID: "node2"}, Family: "family"})
-	mustRecord(t, record, fsm.AnnounceShard{Holding: *r.Holding(), Members: []directory.Member{{ID: "node1"}}})
-	mustRecord(t, record, fsm.CloseDomain{By: by, ID: added.ID, Closed: true})
-	mustRecord(t, record, fsm.Bind{ID: id, Digest: []byte("digest"), FirstKeys: []link.Key{"first"}})
-	mustRecord(t, record, fsm.Unbind{ID: id, Digest: []byte("digest")})
-	payment := mustRecord(t, record, fsm.Charge{User: user.ID, Links: 2})
-	mustRecord(t, record, fsm.Refund{Unused: payment})
-	mustRecord(t, record, fsm.Displace{Claim: plainClaim("first", "u", link.Never), To: "second"})
-}
-
-func mustRecord[R any](t *testing.T, record func(entry []byte) []byte, command fsm.Command[R]) R {
-	result, err := fsm.DecodeResult[R](record(encode(t, noSession, recordedEntries*second, command)))
-	require.NoError(t, err, "%T", command)
-	return result
 }
