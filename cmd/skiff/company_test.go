@@ -46,6 +46,7 @@ func TestWrongSettingsOfOutsideServicesStopTheStart(t *testing.T) {
 		"--http-listen 127.0.0.1:0":                        "leads to HTTPS",
 		"--webhook-networks 10.0.0.0/33":                   "no address or range",
 		"--backup-every 1h":                                "need --backup-to",
+		"--backup-to folder --backup-every 0":              "flag: write a time such as 8h",
 		"--backup-to file/below":                           "not a directory",
 		"--backup-to folder --backup-keep 0":               "1 or more",
 		"--backup-to gs://bucket":                          "s3://BUCKET/PREFIX",

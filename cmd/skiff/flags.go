@@ -1,12 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff/client"
+	"github.com/skiff/skiff/internal/link"
 )
 
 // ifGiven turns a flag's value into a field of a request. The field is absent unless the flag was given, so that an
@@ -47,4 +49,17 @@ func parseChoice[T ~string](flag, given string, first, second T) (T, error) {
 	default:
 		return "", fmt.Errorf("--%s %q: write %s or %s", flag, given, first, second)
 	}
+}
+
+// finiteLifetime is the value of a flag that refuses "never". So its complaint must not suggest that, as a lifetime's does.
+type finiteLifetime struct {
+	*link.Lifetime
+}
+
+func (f finiteLifetime) Set(text string) error {
+	err := f.Lifetime.Set(text)
+	if err != nil || *f.Lifetime == link.Forever {
+		return errors.New("write a time such as 8h or 7d")
+	}
+	return nil
 }

@@ -173,7 +173,7 @@ func (c *serveCommand) addSignInFlags(flags *pflag.FlagSet) {
 		"`claim` whose groups become teams and give roles; an empty one ignores groups")
 	flags.StringSliceVar(&s.OIDC.Roles, "oidc-roles", nil, "roles as `GROUP=ROLE,...`, with * for those who are in none of the groups")
 	flags.StringSliceVar(&s.OIDC.AllowedGroups, "oidc-allowed-groups", nil, "`groups` whose members alone may sign in")
-	flags.Var(&s.OIDC.Lifetime, "oidc-sign-in-ttl", "how long a sign-in through the provider lasts")
+	flags.Var(finiteLifetime{&s.OIDC.Lifetime}, "oidc-sign-in-ttl", "how long a sign-in through the provider lasts")
 	flags.StringVar(&s.AuthHeader, "auth-header", "", "`header` in which a trusted proxy names the user")
 	flags.Var(&s.Passwords, "passwords", "let users sign in with a password")
 	flags.StringVar(&s.EmergencyAdmin, "emergency-admin", s.EmergencyAdmin, "`name` of the user who still may with --passwords off")
@@ -182,7 +182,7 @@ func (c *serveCommand) addSignInFlags(flags *pflag.FlagSet) {
 func (c *serveCommand) addBackupFlags(flags *pflag.FlagSet) {
 	s := &c.settings.Backups
 	flags.StringVar(&s.To, "backup-to", "", "`folder`, or s3://BUCKET/PREFIX, for scheduled backups")
-	flags.Var(&s.Every, "backup-every", "time between two backups")
+	flags.Var(finiteLifetime{&s.Every}, "backup-every", "time between two backups")
 	flags.IntVar(&s.Keep, "backup-keep", s.Keep, "how many backups to keep")
 }
 
@@ -203,7 +203,7 @@ func (c *serveCommand) addOperationFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.Drain, "drain", s.Drain, "how long to go on serving after SIGTERM, while balancers notice")
 	flags.Var(&s.DiskReserve, "disk-reserve", "free space below which no links are made")
 	flags.Var(&s.LogSegment, "log-segment", "Raft log written between snapshots; one to two segments are kept")
-	flags.Var(&s.ScrubEvery, "scrub-every",
+	flags.Var(finiteLifetime{&s.ScrubEvery}, "scrub-every",
 		"least time between two passes of the checks for damage, which keep to a hundredth of a core")
 	flags.BoolVar(&s.RotateSecret, "rotate-secret", false, "accept a cluster secret other than the one last used")
 }
