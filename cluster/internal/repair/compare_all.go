@@ -11,13 +11,13 @@ import (
 // laggardPatience is how long CompareAll waits for replicas that are up, but too far behind to take part.
 const laggardPatience = 30 * time.Second
 
-// CompareAll makes a quick pass of its own. It returns nil if this node leads, and a majority has had a say in every part and
-// found no fault with this node's replica.
+// CompareAll makes a quick pass of its own. It returns nil if this node leads, and enough replicas have had a say in every part
+// and found no fault with this node's replica.
 func (c *Comparer) CompareAll(ctx context.Context) error {
 	isEnough := func(replicas int) bool {
 		const self = 1
-		couldBeMajority := c.areMajority(self + len(c.Peers.Sound()))
-		return c.areMajority(replicas) || !couldBeMajority
+		couldBeEnough := self+len(c.Peers.Sound()) >= c.replicasNeeded()
+		return replicas >= c.replicasNeeded() || !couldBeEnough
 	}
 	parts := &patientComparison{panel: c.Panel, isEnough: isEnough, patience: laggardPatience}
 	isUrgent := func() bool { return true }
@@ -25,18 +25,20 @@ func (c *Comparer) CompareAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !c.areMajority(fewest) {
+	if fewest < c.replicasNeeded() {
 		return fmt.Errorf("%w: only %d took part", fault.ErrFewCompared, fewest)
 	}
 	return nil
 }
 
-func (c *Comparer) areMajority(replicas int) bool {
+// replicasNeeded is the size of a majority of the voters. A read replica may stand in for one of them: nothing is elected or
+// committed here, and its copy is as independent as a voter's. It does not raise the number, as it is never waited for.
+func (c *Comparer) replicasNeeded() int {
 	voters := 0
 	for _, member := range c.Node.Members() {
 		if member.Voter {
 			voters++
 		}
 	}
-	return 2*replicas > voters
+	return voters/2 + 1
 }
