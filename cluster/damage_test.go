@@ -79,6 +79,17 @@ func TestALeaderThatIsOutvotedGivesNoCopyAndMakesWay(t *testing.T) {
 	}
 }
 
+func TestAFollowerAsksAgainIfItsMissMeetsDamageOnTheLeader(t *testing.T) {
+	leader, followers := startCompared(t)
+	// This lasts until the next tick, like the moment between a leader's finding damage and its making way.
+	leader.instance.SetWithheld(true)
+
+	askLeader := func(question []byte) ([]byte, error) { return followers[0].Query(t.Context(), question) }
+	links, err := fsm.Ask([]string{"never made"}, askLeader)
+	require.NoError(t, err)
+	assert.Equal(t, []*link.Link{nil}, links)
+}
+
 func TestComparingWritesNothing(t *testing.T) {
 	leader, _ := startCompared(t)
 	before := leader.instance.Raft().LastIndex()

@@ -46,6 +46,8 @@ func TryAgain(cause error) error {
 }
 
 // byCode gives each error its number between nodes. A number never gets another meaning.
+//
+// An error that matches several travels as the first. So ErrTryAgain is not hidden by its cause, which may be any of the others.
 var byCode = [...]error{
 	0: errInternal,
 	1: ErrTryAgain,
@@ -89,6 +91,7 @@ func Pack[T any](value T, err error) Outcome[T] {
 	for code, known := range byCode {
 		if errors.Is(err, known) {
 			remote.Code = code
+			break
 		}
 	}
 	return Outcome[T]{Value: value, Fault: remote}
