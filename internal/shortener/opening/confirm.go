@@ -2,20 +2,12 @@ package opening
 
 import (
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/skiff/skiff/cluster"
 	"github.com/skiff/skiff/fsm"
 	"github.com/skiff/skiff/internal/domain"
 	"github.com/skiff/skiff/internal/link"
-	"github.com/skiff/skiff/internal/shortener/usecase"
 )
-
-// leaderPatience is how long a link that this node holds waits for the leader to say that no other comes first. A node
-// that has just been cut off does not know so yet, and must go on serving. It outlasts a failover, and leaves time for the
-// lookup before it within the second that promise 3 allows.
-const leaderPatience = 800 * time.Millisecond
 
 // heldLive finds the live link whose alias is exactly the path. No other could win over it, so it needs no
 // confirmation.
@@ -47,36 +39,13 @@ func (o *Opener) confirm(request fsm.PathRequest) (domain.Match, error) {
 		return o.state.Machine.Find(request)
 	}
 
-	answers := make(chan leaderAnswer, 1)
-	go func() {
-		match, err := o.findAtLeader(request)
-		answers <- leaderAnswer{match: match, err: err}
-	}()
-	patience := time.After(leaderPatience)
-	deadline := time.After(usecase.ConfirmTimeout)
-	for {
-		select {
-		case answer := <-answers:
-			if errors.Is(answer.err, cluster.ErrNoQuorum) {
-				return o.findAlone(request, answer.err)
-			}
-			return answer.match, answer.err
-		case <-patience:
-			held, err := o.state.FindHeld(request)
-			if err == nil && held.LeadsSomewhere(request.Now) {
-				return held, nil
-			}
-		case <-deadline:
-			return o.findAlone(request, errLeaderSilent)
-		}
+	askLeader := func() (domain.Match, error) { return o.findAtLeader(request) }
+	findHeld := func() (domain.Match, error) { return o.state.FindHeld(request) }
+	match, err := o.awaitLeader(request.Now, askLeader, findHeld)
+	if errors.Is(err, cluster.ErrNoQuorum) {
+		return o.findAlone(request, err)
 	}
-}
-
-var errLeaderSilent = fmt.Errorf("%w: no leader answered in time", cluster.ErrNoQuorum)
-
-type leaderAnswer struct {
-	match domain.Match
-	err   error
+	return match, err
 }
 
 // findAlone goes by what one node of the path's shard holds. It denies only a link that has just that path, and has

@@ -12,30 +12,70 @@ import (
 // maxPointersPassed bounds the trips for one path. It takes one for each pointer that does not serve the path.
 const maxPointersPassed = link.MaxAliasParts + 2
 
-// heldLiveBehind is heldLive for the link that a later alias leads to.
-func (o *Opener) heldLiveBehind(pointer link.Link, now link.Time) (link.Link, bool) {
+// heldBehind gives the link that a later alias leads to, as this node holds it, or nil.
+func (o *Opener) heldBehind(pointer link.Link) *link.Link {
 	wanted := pointer.Rules.Pointer
 	held, found, _ := o.links.Link(string(wanted.To))
-	return held, found && wanted.LeadsTo(held) && held.LiveAt(now)
+	if !found || !wanted.LeadsTo(held) {
+		return nil
+	}
+	return &held
+}
+
+// heldLiveBehind is heldLive for the link that a later alias leads to.
+func (o *Opener) heldLiveBehind(pointer link.Link, now link.Time) (link.Link, bool) {
+	held := o.heldBehind(pointer)
+	if held == nil || !held.LiveAt(now) {
+		return link.Link{}, false
+	}
+	return *held, true
 }
 
 // confirmBehind gives the link that a later alias leads to, or nil if that is deleted or gone.
 func (o *Opener) confirmBehind(pointer link.Link, now link.Time) (*link.Link, error) {
-	if held, isLive := o.heldLiveBehind(pointer, now); isLive {
-		return &held, nil
+	held := o.heldBehind(pointer)
+	if held != nil && held.LiveAt(now) {
+		return held, nil
 	}
+	return o.askLeaderBehind(pointer, held, now)
+}
+
+// askLeaderBehind takes what heldBehind has given, for the case that there is no quorum.
+func (o *Opener) askLeaderBehind(pointer link.Link, held *link.Link, now link.Time) (*link.Link, error) {
 	wanted := pointer.Rules.Pointer
 	confirmed, err := o.state.LinkAtLeader(wanted.To)
-	if errors.Is(err, cluster.ErrNoQuorum) {
-		// As under its first alias, a lone node goes by the link that it holds.
-		if held, found, _ := o.links.Link(string(wanted.To)); found && wanted.LeadsTo(held) {
-			return &held, nil
-		}
+	// As under its first alias, a lone node goes by the end of a link that it holds. A start may have been moved.
+	if errors.Is(err, cluster.ErrNoQuorum) && held != nil && !held.StartsAfter(now) {
+		return held, nil
 	}
 	if err != nil || confirmed == nil || !wanted.LeadsTo(*confirmed) {
 		return nil, err
 	}
 	return confirmed, nil
+}
+
+// followPointer is confirmBehind for the web port, where a link that is not live may lead somewhere too. It gives the match with
+// the renamed link in place of the pointer.
+func (o *Opener) followPointer(match domain.Match, now link.Time) (domain.Match, error) {
+	pointer := *match.Link
+	held := match
+	held.Link = o.heldBehind(pointer)
+	if held.Link != nil && held.Link.LiveAt(now) {
+		return held, nil
+	}
+
+	askLeader := func() (domain.Match, error) {
+		renamed, err := o.askLeaderBehind(pointer, held.Link, now)
+		confirmed := match
+		confirmed.Link = renamed
+		return confirmed, err
+	}
+	findHeld := func() (domain.Match, error) { return held, nil }
+	followed, err := o.awaitLeader(now, askLeader, findHeld)
+	if errors.Is(err, cluster.ErrNoQuorum) && held.LeadsSomewhere(now) {
+		return held, nil
+	}
+	return followed, err
 }
 
 // confirmBehindPointers is confirm, and gives the renamed link in place of a pointer. If that link is gone, or does not
@@ -48,7 +88,7 @@ func (o *Opener) confirmBehindPointers(request fsm.PathRequest) (domain.Match, e
 		}
 		pointer := *match.Link
 
-		match.Link, err = o.confirmBehind(pointer, request.Now)
+		match, err = o.followPointer(match, request.Now)
 		if err != nil {
 			return domain.Match{}, err
 		}
