@@ -80,9 +80,11 @@ func (r *Router) lookUpIn(other *remote, alias string) (link.Link, bool, error) 
 			return *found, true, nil
 		}
 
-		// A node misses the frozen ones of its shard a moment before this node's polls do, and declines until they have too.
+		// A node misses the frozen ones of its shard a moment before this node's polls do. Until they have too, it either
+		// declines, or has told the polls that it has no leader and is not even asked.
 		const untilMissed = followerPauseFactor*shortestPollPause + pollTimeout
-		mayPass := errors.Is(err, errSilent) && errors.Is(err, errDeclined)
+		isAnyUnfit := errors.Is(err, errDeclined) || errors.Is(err, errPassedOver)
+		mayPass := errors.Is(err, errSilent) && isAnyUnfit
 		if !mayPass || time.Since(began) > untilMissed {
 			return link.Link{}, false, err
 		}
@@ -105,6 +107,9 @@ func (r *Router) lookUpOnEach(other *remote, alias string) (*link.Link, error) {
 		hasFailed := func(c *contact) bool { return slices.Contains(failed, attempt{c, terms.NeedsLeader}) }
 		node := other.cacheOwnerOf(alias, terms, hasFailed)
 		if node == nil {
+			if other.passesOverAny(terms) {
+				failures = append(failures, errPassedOver)
+			}
 			return nil, errors.Join(failures...)
 		}
 
@@ -124,8 +129,9 @@ func (r *Router) lookUpOnEach(other *remote, alias string) (*link.Link, error) {
 }
 
 var (
-	errSilent   = errors.New("a node was silent")
-	errDeclined = errors.New("a node declined")
+	errSilent     = errors.New("a node was silent")
+	errDeclined   = errors.New("a node declined")
+	errPassedOver = errors.New("a node was not asked, as it is not ready or has no leader")
 )
 
 func explainFailedLookup(err error) error {
@@ -176,6 +182,14 @@ func (o *remote) cacheOwnerOf(alias string, terms lookupRequest, hasFailed func(
 		}
 	}
 	return best
+}
+
+// passesOverAny reports whether the terms rule out a node that answers its polls.
+func (o *remote) passesOverAny(terms lookupRequest) bool {
+	return slices.ContainsFunc(*o.contacts.Load(), func(c *contact) bool {
+		answer := c.latest.Load()
+		return answer != nil && !terms.mayGoTo(answer)
+	})
 }
 
 // mayGoTo takes a node's last answer to a poll, which is nil if it gave none.
