@@ -137,7 +137,8 @@ func couldWin(candidate Report, members roster.Members, reports map[peer.ID]Repo
 	})
 }
 
-// canStand is false for a node that is a candidate already, as Raft would ignore the prompt.
+// canStand is false for a node whose election is under way, as Raft would ignore the prompt. One that has lost its election
+// reports itself as a follower.
 func (r Report) canStand() bool {
 	return r.Role == raft.Follower && r.Leaderless && r.LastIndex > 0 && !r.Leaving && !r.Alone && !r.Unfit
 }

@@ -142,6 +142,10 @@ func (s *Self) Report() Report {
 	}
 	if r := node.Raft(); r != nil && !node.Muted() {
 		report.Role = r.State()
+		if node.IsBeatenCandidate() {
+			// Otherwise failover would take it for a rival, and never pick it.
+			report.Role = raft.Follower
+		}
 		report.LastIndex = r.LastIndex()
 		report.LastTerm = node.Store.TermAt(report.LastIndex)
 	}

@@ -101,3 +101,15 @@ func Await(ctx context.Context, future raft.Future) error {
 		return ctx.Err()
 	}
 }
+
+// IsBeatenCandidate reports whether this node has lost an election and follows the winner, while Raft still calls it a candidate.
+// That happens to a node that was prompted to stand, and lasts until its election timer runs out, after up to 3 s.
+func (i *Instance) IsBeatenCandidate() bool {
+	r := i.Raft()
+	if r == nil || r.State() != raft.Candidate {
+		return false
+	}
+	_, leader := r.LeaderWithID()
+	hasJustWon := peer.ID(leader) == i.Self.ID
+	return leader != "" && !hasJustWon
+}

@@ -30,6 +30,20 @@ func (t *Transport) StandForElection() {
 	})
 }
 
+// endCandidacy makes this node a follower, because a candidate ignores the message to stand.
+//
+// Only a higher term ends a candidacy early. So this gives Raft a request for its vote in the next term. The request claims an
+// empty log, so Raft refuses the vote but takes the term.
+func (t *Transport) endCandidacy() {
+	request := &raft.RequestVoteRequest{
+		RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax},
+		Term:      t.node.Term() + 1,
+		// Otherwise a node that knows a leader would not even look at the term.
+		LeadershipTransfer: true,
+	}
+	t.deliver(raft.RPC{Command: request, RespChan: make(chan raft.RPCResponse, 1)})
+}
+
 func (t *Transport) receive() {
 	for {
 		select {
@@ -69,6 +83,10 @@ func (t *Transport) deliver(rpc raft.RPC) {
 		rpc.Respond(nil, errMuted)
 		return
 	}
+	if isAskedToLead && t.node.IsBeatenCandidate() {
+		t.endCandidacy()
+	}
+
 	select {
 	case t.inbox <- rpc:
 	case <-time.After(limits.RPCTimeout):

@@ -1,0 +1,50 @@
+package cluster
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hashicorp/raft"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// loseElection has two followers stand at once, until one of them is beaten within the term that both have begun.
+func loseElection(t *testing.T, nodes []*Node) (loser *Node) {
+	t.Helper()
+	isBeaten := func(n *Node) bool { return n.instance.IsBeatenCandidate() }
+	eventually(t, func() bool {
+		if index := slices.IndexFunc(nodes, isBeaten); index >= 0 {
+			loser = nodes[index]
+			return true
+		}
+		followers := slices.DeleteFunc(slices.Clone(nodes), (*Node).Leading)
+		isSettled := len(followers) == 2 && !slices.ContainsFunc(followers, func(n *Node) bool { return !n.IsCurrent() })
+		if isSettled {
+			followers[0].transport.StandForElection()
+			followers[1].transport.StandForElection()
+		}
+		return false
+	})
+	return loser
+}
+
+func TestANodeThatHasJustLostAnElectionCanStandAgainAtOnce(t *testing.T) {
+	leader, followers := startThree(t)
+	loser := loseElection(t, append(followers, leader))
+	assert.Equal(t, raft.Follower, loser.self.Report().Role, "failover only picks a follower")
+
+	// Only the prompt can raise the term. Raft's own timer begins none while the others have a leader.
+	lostTerm := loser.Term()
+	loser.transport.StandForElection()
+	eventually(t, func() bool { return loser.Term() > lostTerm })
+	require.NoError(t, create(t, loser, "afterwards"))
+}
+
+func TestANodeThatHasJustLostAnElectionCanBeHandedTheLeadership(t *testing.T) {
+	leader, followers := startThree(t)
+	loser := loseElection(t, append(followers, leader))
+
+	require.NoError(t, loser.Transfer(t.Context(), loser.instance.Self.ID.Name()))
+	eventually(t, loser.Leading)
+}
