@@ -12,7 +12,7 @@ import (
 
 const (
 	// visitPatience is how long a link that this node holds waits for the leader to say that no other comes first. A node that
-	// has just been cut off does not know so yet, and must go on serving. It outlasts a failover.
+	// has just been cut off does not know so yet, and must go on serving. The wait is longer than most failovers.
 	//
 	// It counts from the start of the visit, because promise 3 allows one second for all of that. The lookup before may have
 	// been slow too, when the nodes of another shard have just fallen silent.

@@ -27,6 +27,8 @@ type cutOffNode struct {
 	held map[string]link.Link
 	// firstLookup is how long the first lookup takes.
 	firstLookup time.Duration
+	// failsOnce is an alias whose first lookup fails, as one in another shard may.
+	failsOnce string
 }
 
 func (n *cutOffNode) ShardOf(link.Key) string { return "main" }
@@ -51,6 +53,10 @@ func (n *cutOffNode) Find(request fsm.PathRequest) (domain.Match, error) {
 func (n *cutOffNode) Link(alias string) (link.Link, bool, error) {
 	time.Sleep(n.firstLookup)
 	n.firstLookup = 0
+	if alias == n.failsOnce {
+		n.failsOnce = ""
+		return link.Link{}, false, context.DeadlineExceeded
+	}
 	held, found := n.held[alias]
 	return held, found, nil
 }
@@ -96,6 +102,30 @@ func TestALinkThatMayHaveStartedEarlyIsNotDeniedWithoutTheLeader(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			_, _, err := holding(scheduled).visit(t, path)
 			assert.ErrorIs(t, err, cluster.ErrNoQuorum, path)
+		})
+	}
+}
+
+func TestALinkThatHasEndedIsDeniedWithoutTheLeader(t *testing.T) {
+	ended := link.Link{Alias: "offer", URL: "https://example.com/", ExpiresAt: 1}
+	for _, path := range []string{"offer", "renamed"} {
+		synctest.Test(t, func(t *testing.T) {
+			_, _, err := holding(ended).visit(t, path)
+			assert.ErrorIs(t, err, usecase.ErrNotFound, path)
+		})
+	}
+}
+
+func TestAHeldLinkIsServedInTimeAfterAFailedLookup(t *testing.T) {
+	live := link.Link{Alias: "offer", URL: "https://example.com/", ExpiresAt: link.Never}
+	for _, path := range []string{"offer", "renamed"} {
+		synctest.Test(t, func(t *testing.T) {
+			n := holding(live)
+			n.failsOnce = live.Alias
+			opened, took, err := n.visit(t, path)
+			require.NoError(t, err, path)
+			assert.Equal(t, live.URL, opened.Link.URL)
+			assert.LessOrEqual(t, took, promisedWait, path)
 		})
 	}
 }

@@ -33,47 +33,61 @@ func (o *Opener) heldLiveBehind(pointer link.Link, now link.Time) (link.Link, bo
 
 // confirmBehind gives the link that a later alias leads to, or nil if that is deleted or gone.
 func (o *Opener) confirmBehind(pointer link.Link, now link.Time) (*link.Link, error) {
-	held := o.heldBehind(pointer)
-	if held != nil && held.LiveAt(now) {
-		return held, nil
+	if held, isLive := o.heldLiveBehind(pointer, now); isLive {
+		return &held, nil
 	}
-	return o.askLeaderBehind(pointer, held, now)
+
+	confirmed, err := o.askLeaderBehind(pointer)
+	if errors.Is(err, cluster.ErrNoQuorum) {
+		if held := o.heldBehind(pointer); needsNoLeader(held, now) {
+			return held, nil
+		}
+	}
+	return confirmed, err
 }
 
-// askLeaderBehind takes what heldBehind has given, for the case that there is no quorum.
-func (o *Opener) askLeaderBehind(pointer link.Link, held *link.Link, now link.Time) (*link.Link, error) {
+// askLeaderBehind gives the link that a later alias leads to, as its shard's leader has it, or nil.
+func (o *Opener) askLeaderBehind(pointer link.Link) (*link.Link, error) {
 	wanted := pointer.Rules.Pointer
 	confirmed, err := o.state.LinkAtLeader(wanted.To)
-	// As under its first alias, a lone node goes by the end of a link that it holds. A start may have been moved.
-	if errors.Is(err, cluster.ErrNoQuorum) && held != nil && !held.StartsAfter(now) {
-		return held, nil
-	}
 	if err != nil || confirmed == nil || !wanted.LeadsTo(*confirmed) {
 		return nil, err
 	}
 	return confirmed, nil
 }
 
+// needsNoLeader reports whether a node without a quorum may answer from the link that it holds. Promise 2 lets it deny a link that
+// has expired. It must not deny one that has yet to start, because the start may have been moved.
+func needsNoLeader(held *link.Link, now link.Time) bool {
+	return held != nil && !held.StartsAfter(now)
+}
+
 // followPointer is confirmBehind for the web port, where a link that is not live may lead somewhere too. It gives the match with
 // the renamed link in place of the pointer.
 func (o *Opener) followPointer(match domain.Match, now link.Time) (domain.Match, error) {
 	pointer := *match.Link
-	held := match
-	held.Link = o.heldBehind(pointer)
-	if held.Link != nil && held.Link.LiveAt(now) {
-		return held, nil
+	matchWith := func(renamed *link.Link) domain.Match {
+		followed := match
+		followed.Link = renamed
+		return followed
+	}
+	if held, isLive := o.heldLiveBehind(pointer, now); isLive {
+		return matchWith(&held), nil
 	}
 
 	askLeader := func() (domain.Match, error) {
-		renamed, err := o.askLeaderBehind(pointer, held.Link, now)
-		confirmed := match
-		confirmed.Link = renamed
-		return confirmed, err
+		confirmed, err := o.askLeaderBehind(pointer)
+		return matchWith(confirmed), err
 	}
-	findHeld := func() (domain.Match, error) { return held, nil }
+	findHeld := func() (domain.Match, error) {
+		return matchWith(o.heldBehind(pointer)), nil
+	}
 	followed, err := o.awaitLeader(now, askLeader, findHeld)
-	if errors.Is(err, cluster.ErrNoQuorum) && held.LeadsSomewhere(now) {
-		return held, nil
+	if errors.Is(err, cluster.ErrNoQuorum) {
+		held := matchWith(o.heldBehind(pointer))
+		if held.LeadsSomewhere(now) || needsNoLeader(held.Link, now) {
+			return held, nil
+		}
 	}
 	return followed, err
 }
