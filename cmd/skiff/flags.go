@@ -51,7 +51,7 @@ func parseChoice[T ~string](flag, given string, first, second T) (T, error) {
 	}
 }
 
-// finiteLifetime is the value of a flag that refuses "never". So its complaint must not suggest that, as a lifetime's does.
+// finiteLifetime is the value of a flag that refuses "never". It has its own error, because that of link.Lifetime suggests "never".
 type finiteLifetime struct {
 	*link.Lifetime
 }

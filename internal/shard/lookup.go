@@ -80,12 +80,12 @@ func (r *Router) lookUpIn(other *remote, alias string) (link.Link, bool, error) 
 			return *found, true, nil
 		}
 
-		// A node misses the frozen ones of its shard a moment before this node's polls do. Until they have too, it either
-		// declines, or has told the polls that it has no leader and is not even asked.
-		const untilMissed = followerPauseFactor*shortestPollPause + pollTimeout
-		isAnyUnfit := errors.Is(err, errDeclined) || errors.Is(err, errPassedOver)
-		mayPass := errors.Is(err, errSilent) && isAnyUnfit
-		if !mayPass || time.Since(began) > untilMissed {
+		// A shard's last node notices that the others are frozen a moment before this node's polls do. Until they have noticed
+		// too, that node either declines, or has told the polls that it has no leader and is not even asked.
+		const untilNoticed = followerPauseFactor*shortestPollPause + pollTimeout
+		mayHaveLastNode := errors.Is(err, errDeclined) || errors.Is(err, errPassedOver)
+		isWorthRetrying := errors.Is(err, errSilent) && mayHaveLastNode
+		if !isWorthRetrying || time.Since(began) > untilNoticed {
 			return link.Link{}, false, err
 		}
 	}

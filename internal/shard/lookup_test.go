@@ -46,7 +46,7 @@ func TestTheLastNodeIsAskedOnceThePollsHaveMissedTheFrozenOnes(t *testing.T) {
 }
 
 func lookUpWhileTwoAreFrozen(t *testing.T, survivorsPoll pollAnswer) {
-	const untilMissed = 450 * time.Millisecond
+	const untilNoticed = 450 * time.Millisecond
 	other := newRemote("two")
 	leader := contactWith(pollAnswer{Ready: true, HasLeader: true, Leading: true}, serveFrozen)
 	follower := contactWith(pollAnswer{Ready: true, HasLeader: true}, serveFrozen)
@@ -57,7 +57,7 @@ func lookUpWhileTwoAreFrozen(t *testing.T, survivorsPoll pollAnswer) {
 		return &link.Link{Alias: "held"}, nil
 	})
 	other.contacts.Store(&[]*contact{leader, follower, survivor})
-	time.AfterFunc(untilMissed, func() {
+	time.AfterFunc(untilNoticed, func() {
 		other.note(leader, nil)
 		other.note(follower, nil)
 	})
@@ -68,5 +68,5 @@ func lookUpWhileTwoAreFrozen(t *testing.T, survivorsPoll pollAnswer) {
 	_, found, err := router.lookUpIn(other, "held")
 	require.NoError(t, err)
 	assert.True(t, found)
-	assert.Less(t, time.Since(began), untilMissed+200*time.Millisecond)
+	assert.Less(t, time.Since(began), untilNoticed+200*time.Millisecond)
 }

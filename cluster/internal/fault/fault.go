@@ -47,7 +47,7 @@ func TryAgain(cause error) error {
 
 // byCode gives each error its number between nodes. A number never gets another meaning.
 //
-// An error that matches several travels as the first. So ErrTryAgain is not hidden by its cause, which may be any of the others.
+// An error that matches several travels as the first. So ErrTryAgain is not hidden by a cause that is listed after it.
 var byCode = [...]error{
 	0: errInternal,
 	1: ErrTryAgain,
