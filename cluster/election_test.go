@@ -3,10 +3,13 @@ package cluster
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/raft"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/skiff/skiff/cluster/internal/limits"
 )
 
 // loseElection has two followers stand at once, until one of them is beaten within the term that both have begun.
@@ -45,6 +48,8 @@ func TestANodeThatHasJustLostAnElectionCanBeHandedTheLeadership(t *testing.T) {
 	leader, followers := startThree(t)
 	loser := loseElection(t, append(followers, leader))
 
+	began := time.Now()
 	require.NoError(t, loser.Transfer(t.Context(), loser.instance.Self.ID.Name()))
+	assert.Less(t, time.Since(began), limits.RaftTimeout, "writes wait during a transfer, which must not need Raft's timers")
 	eventually(t, loser.Leading)
 }

@@ -27,8 +27,8 @@ type cutOffNode struct {
 	held map[string]link.Link
 	// firstLookup is how long the first lookup takes.
 	firstLookup time.Duration
-	// failsOnce is an alias whose first lookup fails, as one in another shard may.
-	failsOnce string
+	// failsUntil is when lookups begin to work. Those in another shard may fail for a moment.
+	failsUntil time.Time
 }
 
 func (n *cutOffNode) ShardOf(link.Key) string { return "main" }
@@ -53,8 +53,7 @@ func (n *cutOffNode) Find(request fsm.PathRequest) (domain.Match, error) {
 func (n *cutOffNode) Link(alias string) (link.Link, bool, error) {
 	time.Sleep(n.firstLookup)
 	n.firstLookup = 0
-	if alias == n.failsOnce {
-		n.failsOnce = ""
+	if time.Now().Before(n.failsUntil) {
 		return link.Link{}, false, context.DeadlineExceeded
 	}
 	held, found := n.held[alias]
@@ -121,7 +120,7 @@ func TestAHeldLinkIsServedInTimeAfterAFailedLookup(t *testing.T) {
 	for _, path := range []string{"offer", "renamed"} {
 		synctest.Test(t, func(t *testing.T) {
 			n := holding(live)
-			n.failsOnce = live.Alias
+			n.failsUntil = time.Now().Add(100 * time.Millisecond)
 			opened, took, err := n.visit(t, path)
 			require.NoError(t, err, path)
 			assert.Equal(t, live.URL, opened.Link.URL)
