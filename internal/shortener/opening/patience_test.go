@@ -120,7 +120,7 @@ func TestAHeldLinkIsServedInTimeAfterAFailedLookup(t *testing.T) {
 	for _, path := range []string{"offer", "renamed"} {
 		synctest.Test(t, func(t *testing.T) {
 			n := holding(live)
-			n.failsUntil = time.Now().Add(100 * time.Millisecond)
+			n.failsUntil = time.Now().Add(850 * time.Millisecond) // Until after the pointer has waited for the leader.
 			opened, took, err := n.visit(t, path)
 			require.NoError(t, err, path)
 			assert.Equal(t, live.URL, opened.Link.URL)
