@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -15,21 +14,33 @@ import (
 // loseElection has two followers stand at once, until one of them is beaten within the term that both have begun.
 func loseElection(t *testing.T, nodes []*Node) (loser *Node) {
 	t.Helper()
-	isBeaten := func(n *Node) bool { return n.instance.IsBeatenCandidate() }
 	eventually(t, func() bool {
-		if index := slices.IndexFunc(nodes, isBeaten); index >= 0 {
-			loser = nodes[index]
-			return true
+		for _, n := range nodes {
+			if n.instance.IsBeatenCandidate() {
+				loser = n
+				return true
+			}
 		}
-		followers := slices.DeleteFunc(slices.Clone(nodes), (*Node).Leading)
-		isSettled := len(followers) == 2 && !slices.ContainsFunc(followers, func(n *Node) bool { return !n.IsCurrent() })
-		if isSettled {
+
+		followers := currentFollowers(nodes)
+		if len(followers) == 2 {
 			followers[0].transport.StandForElection()
 			followers[1].transport.StandForElection()
 		}
 		return false
 	})
 	return loser
+}
+
+// currentFollowers gives the nodes that have caught up with a leader other than themselves.
+func currentFollowers(nodes []*Node) []*Node {
+	var followers []*Node
+	for _, n := range nodes {
+		if !n.Leading() && n.IsCurrent() {
+			followers = append(followers, n)
+		}
+	}
+	return followers
 }
 
 func TestANodeThatHasJustLostAnElectionCanStandAgainAtOnce(t *testing.T) {
